@@ -1,0 +1,1 @@
+"""A first course in neural networks, and its grader."""

@@ -1,0 +1,135 @@
+"""Find the course's folders and its lessons."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from nncourse.errors import UsageError
+
+PACKAGE = Path(__file__).resolve().parent
+CHECK_FILES = "tests/lessons/test_ex[0-9]*_*.py"
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A lesson, known by its file of checks: `test_ex06_mnist.py`."""
+
+    checks: Path
+
+    @property
+    def stem(self) -> str:
+        return self.checks.stem.removeprefix("test_")
+
+    @property
+    def name(self) -> str:
+        return self.stem.partition("_")[2]
+
+    @property
+    def number(self) -> int:
+        return int(self.stem.partition("_")[0].removeprefix("ex"))
+
+    @property
+    def filename(self) -> str:
+        return f"{self.stem}.py"
+
+    @property
+    def probes(self) -> Path:
+        return self.checks.with_name(f"probes_{self.stem.partition('_')[0]}.py")
+
+    @property
+    def title(self) -> str:
+        return self._declared["__doc__"].partition("\n")[0].rstrip(".") or self.name
+
+    @property
+    def hints(self) -> dict[str, list[str]]:
+        """Each task's hints. The keys are the lesson's tasks, in teaching order."""
+        if "HINTS" not in self._declared:
+            raise UsageError(f"{self.checks.name} needs a HINTS table that lists its tasks.")
+        return self._declared["HINTS"]
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(self.hints)
+
+    @property
+    def uses_keras(self) -> bool:
+        return self._declared.get("USES_KERAS", False)
+
+    @cached_property
+    def _declared(self) -> dict[str, Any]:
+        # Read, not imported: listing lessons must not wait for pytest or NumPy.
+        try:
+            module = ast.parse(self.checks.read_bytes())
+            declared = {"__doc__": ast.get_docstring(module) or ""}
+            for node in module.body:
+                match node:
+                    case ast.Assign([ast.Name("HINTS" | "USES_KERAS" as name)], value):
+                        declared[name] = ast.literal_eval(value)
+        except (SyntaxError, ValueError) as error:
+            raise UsageError(f"{self.checks.name} cannot be read: {error}") from error
+        return declared
+
+
+@dataclass(frozen=True)
+class Course:
+    """A checkout, a student's folder, or the copy inside the installed package."""
+
+    root: Path
+
+    @classmethod
+    def find(cls) -> "Course":
+        """The course that holds the working directory, or else the installed one."""
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if any(folder.glob(CHECK_FILES)):
+                return cls(folder)
+        return cls.installed()
+
+    @classmethod
+    def installed(cls) -> "Course":
+        bundled = PACKAGE / "bundled"
+        return cls(bundled if bundled.is_dir() else PACKAGE.parents[1])
+
+    @property
+    def exercises(self) -> Path:
+        return self.root / "exercises"
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / "solutions"
+
+    @property
+    def checks(self) -> Path:
+        return self.root / "tests" / "lessons"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def state(self) -> Path:
+        """Where verdicts, hints shown and backups are kept; never inside the package."""
+        return (Path.cwd() if self.root.is_relative_to(PACKAGE) else self.root) / ".nncourse"
+
+    @cached_property
+    def lessons(self) -> list[Lesson]:
+        found = [Lesson(path) for path in self.root.glob(CHECK_FILES)]
+        return sorted(found, key=lambda lesson: (lesson.number, lesson.name))
+
+    def lesson(self, given: str) -> Lesson:
+        """The lesson with this short name, number or file name."""
+        wanted = Path(given).stem.lower().replace("-", "_")
+        number = wanted.removeprefix("ex")
+        for lesson in self.lessons:
+            if wanted in (lesson.name, lesson.stem) or (
+                number.isdecimal() and int(number) == lesson.number
+            ):
+                return lesson
+        names = ", ".join(lesson.name for lesson in self.lessons)
+        raise UsageError(f"There is no lesson {given!r}. The lessons are: {names}.")
+
+    def select(self, given: list[str] | None) -> list[Lesson]:
+        """The named lessons, each once, or all of them when none is named."""
+        return list(dict.fromkeys(map(self.lesson, given))) if given else self.lessons

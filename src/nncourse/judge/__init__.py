@@ -1,0 +1,1 @@
+"""The process that runs the checks and decides the marks."""
