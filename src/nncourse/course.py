@@ -39,6 +39,11 @@ class Lesson:
         return self.checks.with_name(f"probes_{self.stem.partition('_')[0]}.py")
 
     @property
+    def bands(self) -> Path:
+        """The lowest and highest values of correct runs' curves, written by calibration."""
+        return self.checks.parent / "bands" / f"{self.stem}.json"
+
+    @property
     def title(self) -> str:
         return self._declared["__doc__"].partition("\n")[0].rstrip(".") or self.name
 

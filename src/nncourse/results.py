@@ -19,6 +19,7 @@ class TaskResult(Struct, kw_only=True):
     call: str = ""  # the last call of the task before the verdict
     output: str = ""  # the end of what the task printed
     check: str = ""  # the check that decided a verdict other than "passed"
+    uses: list[str] = []  # the other tasks that its checks called
     mistake: str = ""  # the same words for everyone who made this mistake
 
 

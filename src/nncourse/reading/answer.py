@@ -57,12 +57,28 @@ class Answer(msgspec.Struct, frozen=True):
 
 def find_answer(lesson: Lesson, folder: Path) -> Path:
     """The lesson's module in `folder`, or else its notebook."""
-    for suffix in (".py", ".ipynb"):
-        if (path := folder / f"{lesson.stem}{suffix}").is_file():
-            return path
+    if found := _candidates(lesson, folder):
+        return found[0]
     raise UsageError(
         f"{folder / lesson.filename} is missing. `nncourse reset {lesson.name}` writes a new one."
     )
+
+
+def read_answers(
+    lessons: list[Lesson], folder: Path, all_required: bool
+) -> dict[Lesson, Answer | None]:
+    """Each lesson's answer. A missing one is None, unless it is required or all are missing."""
+    present = [lesson for lesson in lessons if _candidates(lesson, folder)]
+    required = lessons if all_required or not present else present
+    return {
+        lesson: Answer.read(find_answer(lesson, folder)) if lesson in required else None
+        for lesson in lessons
+    }
+
+
+def _candidates(lesson: Lesson, folder: Path) -> list[Path]:
+    paths = [folder / f"{lesson.stem}{suffix}" for suffix in (".py", ".ipynb")]
+    return [path for path in paths if path.is_file()]
 
 
 def _read(path: Path) -> bytes:

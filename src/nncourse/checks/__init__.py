@@ -1,0 +1,30 @@
+"""What a lesson's checks are written with. docs/adding-lessons.md is the guide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+Test = TypeVar("Test", bound=Callable[..., None])
+
+
+@dataclass(frozen=True)
+class Check:
+    task: str
+    points: int
+    training: bool
+    seconds: float | None
+
+
+def task(
+    name: str, *, points: int = 0, training: bool = False, seconds: float | None = None
+) -> Callable[[Test], Test]:
+    """Make a test one of a task's checks. A task earns its checks' points only if all pass.
+
+    `training` checks run after all the cheap ones. `seconds` replaces the usual CPU limit.
+    """
+
+    def mark(test: Test) -> Test:
+        test.check = Check(name, points, training, seconds)  # type: ignore[attr-defined]
+        return test
+
+    return mark

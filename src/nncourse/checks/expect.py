@@ -1,0 +1,109 @@
+"""Assertions on returned values, with messages for a beginner."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nncourse.wire import describe
+
+Shape = tuple[int | None, ...]
+
+
+def array(
+    value: Any, shape: Shape, what: str = "The result", shapes: Mapping[Shape, str] | None = None
+) -> np.ndarray:
+    """`value` as finite numbers of this shape; None is any length. A list passes for one axis.
+
+    `shapes` names the cause of each known wrong shape.
+    """
+    numbers = _as_numbers(value)
+    expected = str(shape).replace("None", "any")
+    assert numbers is not None, (
+        f"{what} is {describe(value)}; expected an array of numbers with shape {expected}."
+    )
+    assert _fits(numbers.shape, shape), (
+        f"{what} has shape {numbers.shape}; expected {expected}. "
+        + (shapes or {}).get(numbers.shape, "")
+    ).strip()
+    assert np.isfinite(numbers).all(), f"{what} holds nan or inf, which no later step can use."
+    return numbers
+
+
+def number(value: Any, what: str = "The result") -> float:
+    numbers = _as_numbers(value)
+    assert numbers is not None and numbers.shape == (), (
+        f"{what} is {describe(value)}; expected a single number."
+    )
+    assert np.isfinite(numbers), f"{what} is {numbers}; expected a finite number."
+    return float(numbers)
+
+
+def integers(values: np.ndarray, what: str = "The result") -> np.ndarray:
+    assert values.dtype.kind in "iu" or not values.size, (
+        f"{what} holds {values.dtype} values; expected integers."
+    )
+    return values.astype(int)
+
+
+def parts(value: Any, *names: str, what: str = "The result") -> Sequence[Any]:
+    """`value` as a tuple or list with one part for each name."""
+    assert isinstance(value, tuple | list) and len(value) == len(names), (
+        f"{what} is {describe(value)}; expected ({', '.join(names)})."
+    )
+    return value
+
+
+def items(value: Any, count: int, each: str, what: str = "The result") -> Sequence[Any]:
+    """`value` as a list with `count` entries, one for `each` ("layer", "fold")."""
+    assert isinstance(value, tuple | list), f"{what} is {describe(value)}; expected a list."
+    assert len(value) == count, (
+        f"{what} has {len(value)} entries; expected {count}, one for each {each}."
+    )
+    return value
+
+
+def matches(actual: Any, expected: Any, tolerance: float = 1e-6) -> bool:
+    """Same shape and, to within a relative or absolute `tolerance`, the same values."""
+    return np.shape(actual) == np.shape(expected) and bool(
+        np.allclose(actual, expected, rtol=tolerance, atol=tolerance)
+    )
+
+
+def close(
+    actual: Any,
+    expected: Any,
+    what: str = "The result",
+    mistakes: Mapping[str, Any] | None = None,
+    otherwise: str = "",
+    tolerance: float = 1e-6,
+) -> None:
+    """Compare values. `mistakes` maps the cause of each known wrong answer to that answer."""
+    expected = np.asarray(expected)
+    actual = array(actual, expected.shape, what) if expected.shape else number(actual, what)
+    if matches(actual, expected, tolerance):
+        return
+    actual = np.asarray(actual, dtype=float)
+    worst = np.unravel_index(np.argmax(np.abs(actual - expected)), expected.shape)
+    where = f" at [{', '.join(map(str, worst))}]" if worst else ""
+    causes = [
+        cause for cause, wrong in (mistakes or {}).items() if matches(actual, wrong, tolerance)
+    ]
+    raise AssertionError(
+        f"{what} is {actual[worst]:.6g}{where}; expected {float(expected[worst]):.6g}.\n"
+        f"{causes[0] if causes else otherwise}".strip()
+    )
+
+
+def _as_numbers(value: Any) -> np.ndarray | None:
+    try:
+        numbers = np.asarray(value)
+    except ValueError:
+        return None
+    return numbers if numbers.dtype.kind in "biuf" else None
+
+
+def _fits(actual: tuple[int, ...], shape: Shape) -> bool:
+    return len(actual) == len(shape) and all(
+        wanted in (None, size) for size, wanted in zip(actual, shape, strict=True)
+    )

@@ -1,0 +1,132 @@
+"""Judge training by the worker's record of `fit`, not by what the task says of it."""
+
+from collections import Counter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from nncourse.checks import expect
+from nncourse.checks.models import DEFAULT_RATE
+from nncourse.judge.student import Student
+from nncourse.wire import describe
+from nncourse.worker import probes
+
+History = dict[str, list[float]]
+
+
+class Rows(msgspec.Struct):
+    """Rows that `fit` was given. `x` and `y` are kept only for a small table."""
+
+    count: int
+    batch_size: int
+    x: Any
+    y: Any
+
+
+class Run(msgspec.Struct):
+    """All the fits of one model during a check, so a loop of one-epoch fits is one run."""
+
+    model: Any
+    is_given: bool
+    first_weights: str  # a digest, or empty if the model was not yet built
+    earlier_steps: int  # updates that the model had had before the check
+    epochs: int
+    steps: int
+    learning_rates: list[float]
+    history: History
+    fits: list[tuple[Rows | None, Rows | None]]  # what trained, and what validated
+
+
+def runs(student: Student, given: Any = None) -> list[Run]:
+    """The models trained so far in this check, in order."""
+    found = msgspec.convert(student.probe(probes.training_runs, given), list[Run])
+    return [run for run in found if run.epochs]
+
+
+def run_of(student: Student, model: Any) -> Run:
+    """Assert that `model` was trained by `fit`, and return the record."""
+    found = runs(student, model)
+    assert found, "The model was never trained: `fit` did not run for even one epoch."
+    own = [run for run in found if run.is_given]
+    assert own, "`fit` trained another model, so this one has learned nothing."
+    assert all(trained for trained, _ in own[0].fits), (
+        "The rows given to `fit` could not be read. Give it arrays or a `tf.data` dataset."
+    )
+    return own[0]
+
+
+def expect_schedule(
+    run: Run, epochs: int | None, batch_size: int, rate: float | None = DEFAULT_RATE
+) -> None:
+    """Assert the batch size and, unless they are None, the epochs and the learning rate."""
+    assert rate is None or np.allclose(run.learning_rates, rate, rtol=1e-4), (
+        f"Training ran at a learning rate of {run.learning_rates[0]:.3g}; expected {rate:g}."
+    )
+    assert epochs in (None, run.epochs), f"Training ran for {run.epochs} epochs; expected {epochs}."
+    for rows, _ in run.fits:
+        assert rows and min(rows.batch_size, rows.count) == min(batch_size, rows.count), (
+            f"Training used batches of {rows and rows.batch_size}; expected {batch_size}."
+            + (" Keras takes 32 unless it is told." if rows and rows.batch_size == 32 else "")
+        )
+    assert rows
+    assert run.steps >= run.epochs * (rows.count // batch_size), (
+        f"Training made only {run.steps} updates, so an epoch did not visit every row."
+    )
+
+
+def expect_rows(run: Run, x: Any, y: Any, x_val: Any = None, y_val: Any = None) -> None:
+    """Assert which rows trained and, if given, which validated after every epoch."""
+    for trained, validated in run.fits:
+        assert trained
+        if x_val is not None and trained.x is not None:
+            leaked = _tally(trained.x).keys() & _tally(x_val).keys() - _tally(x).keys()
+            assert not leaked, (
+                "Validation rows were also trained on, so they no longer show how the model "
+                "does on data that it has not seen."
+            )
+        _expect_same(trained, x, y, "trained on")
+        if x_val is not None:
+            assert validated, "`fit` was given no validation data, so nothing shows overfitting."
+            _expect_same(validated, x_val, y_val, "validated on")
+    if x_val is not None:
+        count = len(run.history.get("val_loss", []))
+        assert count == run.epochs, f"Only {count} of {run.epochs} epochs were validated."
+
+
+def real_history(student: Student, returned: Any, run: Run) -> History:
+    """Assert that `returned` is a History of what really happened, and return its curves."""
+    assert not isinstance(returned, dict), (
+        "The result is a dict. Return the History that `fit` gives, not its `.history`."
+    )
+    claimed = student.probe(probes.history_of, returned)
+    assert isinstance(claimed, dict), (
+        f"The result is {describe(returned)}; expected the History that `fit` returns."
+    )
+    for name in ("loss", "val_loss", *claimed.keys() & run.history.keys()):
+        real = np.array(run.history.get(name, []))
+        assert np.isfinite(real).all(), f"Training broke down: its {name} became nan or inf."
+        assert len(claimed.get(name, [])) == len(real), (
+            f"The History has {len(claimed.get(name, []))} values of {name}, but training "
+            f"measured {len(real)}. Return the History of the whole run."
+        )
+        assert expect.matches(claimed.get(name, []), real, 1e-4), (
+            f"The History's {name} is not what training measured. Return it as `fit` gave it."
+        )
+    return run.history
+
+
+def _expect_same(rows: Rows, x: Any, y: Any, verb: str) -> None:
+    assert rows.count == len(x), f"`fit` {verb} {rows.count} rows; expected all {len(x)} given."
+    if rows.x is not None:
+        assert _tally(rows.x) == _tally(x), f"`fit` {verb} other values than the rows given."
+        assert _tally(rows.x, rows.y) == _tally(x, y), (
+            f"The rows that `fit` {verb} no longer have their own labels. If you shuffle, "
+            "move rows and labels together."
+        )
+
+
+def _tally(*tables: Any) -> Counter[bytes]:
+    """The rows of these tables, side by side, in any order and any numeric type."""
+    columns = [np.asarray(table, "float32").reshape(len(table), -1) for table in tables]
+    return Counter(row.tobytes() for row in np.hstack(columns) + 0)

@@ -1,0 +1,38 @@
+"""The `nncourse` command. Each subcommand imports what it needs only when it runs."""
+
+import io
+import sys
+
+import typer
+
+from nncourse.cli import authoring, lessons
+from nncourse.errors import GraderFault, UsageError
+
+PANELS = {
+    "Working through the course": lessons.COMMANDS,
+    "Writing lessons": authoring.COMMANDS,
+}
+
+app = typer.Typer(
+    help="A first course in neural networks. Start with `nncourse list`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for panel, commands in PANELS.items():
+    for function in commands:
+        app.command(function.__name__.rstrip("_"), rich_help_panel=panel)(function)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # not every console has ✓
+    try:
+        app(prog_name="nncourse")
+    except (UsageError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except GraderFault as fault:
+        print(f"{fault} This is not a verdict on the work. Try `nncourse doctor`.", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,106 @@
+"""check, run, hint and list."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from nncourse.course import Course
+from nncourse.errors import UsageError
+
+LessonName = Annotated[str, Argument(metavar="LESSON", help="A short name, number or file name.")]
+LessonNames = Annotated[list[str] | None, Argument(metavar="[LESSON]...", help="All, if none.")]
+Exercises = Annotated[
+    Path | None, Option(metavar="DIR", help="The folder of answers, if not exercises/.")
+]
+
+
+def check(
+    names: LessonNames = None,
+    exercises: Exercises = None,
+    seed: Annotated[int, Option(help="Draws the checks' inputs.")] = 0,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    cache: Annotated[bool, Option(help="Reuse the verdict of an unchanged lesson.")] = True,
+) -> None:
+    """Grade your work. Exits with 0 if all passed, 1 if not, 2 on misuse."""
+    import msgspec
+
+    from nncourse.judge.launch import Launcher
+    from nncourse.judge.options import Options
+    from nncourse.output import terminal
+    from nncourse.reading.answer import read_answers
+    from nncourse.results import Result
+    from nncourse.student.checking import check_lesson
+
+    course = Course.find()
+    folder = exercises or course.exercises
+    answers = read_answers(course.select(names), folder, all_required=bool(names))
+    results = {}
+    with Launcher(course, preload=False) as launcher:
+        for lesson, answer in answers.items():
+            with terminal.progress(lesson.name) as show:
+                options = Options(on_progress=show)
+                results[lesson] = check_lesson(
+                    lesson, answer, folder, launcher, seed, options, cache
+                )
+            if not as_json:
+                terminal.print_lesson(lesson, results[lesson], folder)
+    total = Result.of(list(results.values()), seed)
+    unfinished = [lesson for lesson, result in results.items() if not result.done]
+    if as_json:
+        print(msgspec.json.encode(total).decode())
+    else:
+        if len(results) > 1:
+            terminal.console.print(f"Total  {total.score}/{total.max_score}", style="bold")
+        if unfinished or len(results) == 1:
+            lesson = (unfinished or list(results))[0]
+            terminal.console.print(terminal.next_step(lesson, results[lesson]))
+    raise Exit(1 if unfinished else 0)
+
+
+def run(
+    name: LessonName,
+    arguments: Annotated[list[str] | None, Argument(help="Passed to the script.")] = None,
+    exercises: Exercises = None,
+) -> None:
+    """Run a lesson as a script: it trains, prints its figures and saves its plots."""
+    from nncourse.output.terminal import shown_path
+    from nncourse.reading.answer import find_answer
+    from nncourse.student.script import run_script
+
+    course = Course.find()
+    path = find_answer(course.lesson(name), exercises or course.exercises)
+    if path.suffix != ".py":
+        raise UsageError(f"{path} is a notebook: run it in Jupyter.")
+    raise Exit(run_script(Path(shown_path(path)), arguments or []))
+
+
+def hint(
+    name: LessonName,
+    task: Annotated[str | None, Argument(help="The task that is next, if none.")] = None,
+) -> None:
+    """Show the next hint."""
+    from nncourse.output.terminal import console
+    from nncourse.student.hints import next_hint
+
+    course = Course.find()
+    console.print(next_hint(course, course.lesson(name), task))
+
+
+def list_() -> None:
+    """Show the lessons and how far you have got."""
+    from nncourse.output.terminal import command, console
+    from nncourse.student.progress import Standing
+
+    course = Course.find()
+    standings = [Standing.of(course, lesson) for lesson in course.lessons]
+    for standing in standings:
+        lesson = standing.lesson
+        line = f"{lesson.number:>2}  {lesson.name:<15} {standing.summary:<23} {lesson.title}"
+        console.print(line, style="green" if standing.is_done else "", soft_wrap=True)
+    if unfinished := [standing.lesson for standing in standings if not standing.is_done]:
+        first = unfinished[0]
+        console.print(f"\nNext: open exercises/{first.filename}, then `{command('check', first)}`.")
+
+
+COMMANDS = [check, run, hint, list_]

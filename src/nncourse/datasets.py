@@ -1,0 +1,108 @@
+"""The course's data sets, read from disk and shaped as `keras.datasets` shapes them.
+
+While your work is being checked, the loaders give training data only: the test arrays are empty.
+"""
+
+import io
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from nncourse.course import Course
+from nncourse.datafiles import read_verified
+
+Pair = tuple[np.ndarray, np.ndarray]
+UNKNOWN_WORD = 2
+
+# The grader sets these. With `on_withheld` set, test data is withheld and the hook is told so.
+folder: Path | None = None
+on_withheld: Callable[[], None] | None = None
+
+
+def load_mnist() -> tuple[Pair, Pair]:
+    """60,000 + 10,000 uint8 images of shape (28, 28), with their digits."""
+    return _load("mnist", _table)
+
+
+def load_mnist_rows(rows: int | None = None) -> tuple[Pair, Pair]:
+    """MNIST ready for a network: float32 rows of 784 from 0 to 1, and one-hot labels."""
+
+    def as_rows(part: dict[str, np.ndarray]) -> Pair:
+        pixels = np.divide(part["x"][:rows], 255, dtype="float32").reshape(-1, 784)
+        return pixels, np.eye(10, dtype="float32")[part["y"][:rows]]
+
+    return _load("mnist", as_rows)
+
+
+def load_boston() -> tuple[Pair, Pair]:
+    """404 + 102 districts of 13 columns, with their median prices in thousands of dollars."""
+    return _load("boston", _table)
+
+
+def load_imdb(num_words: int | None = None) -> tuple[Pair, Pair]:
+    """20,000 + 5,000 reviews as lists of word ids, with labels: 1 is positive.
+
+    Id 0 pads, 1 starts a review, 2 is an unknown word, and a word's id is its rank plus 3.
+    Ids of `num_words` or more become 2.
+    """
+
+    def as_lists(part: dict[str, np.ndarray]) -> Pair:
+        reviews = (ids.tolist() for ids in _reviews(part, num_words))
+        return np.fromiter(reviews, dtype=object), part["y"].astype("int64")
+
+    return _load("imdb", as_lists)
+
+
+def load_imdb_vectors(dimension: int = 10000, rows: int | None = None) -> tuple[Pair, Pair]:
+    """The reviews as uint8 multi-hot rows, with labels; at most `rows` of each part."""
+
+    def as_vectors(part: dict[str, np.ndarray]) -> Pair:
+        reviews = _reviews(part, dimension, rows)
+        vectors = np.zeros((len(reviews), dimension), dtype="uint8")
+        for vector, ids in zip(vectors, reviews, strict=True):
+            vector[ids] = 1
+        return vectors, part["y"][:rows].astype("float32")
+
+    return _load("imdb", as_vectors)
+
+
+def imdb_word_index() -> dict[str, int]:
+    """Each word's rank in the training reviews: the commonest word is 1."""
+    words = arrays("imdb_words")["text"].tobytes().decode().split("\n")
+    return {word: rank for rank, word in enumerate(words, start=1)}
+
+
+def arrays(name: str) -> dict[str, np.ndarray]:
+    """The read-only arrays of one data file, such as "mnist_train"."""
+    if on_withheld and name.endswith("_test"):
+        on_withheld()
+        return {key: value[:0] for key, value in arrays(name.replace("_test", "_train")).items()}
+    return _unpacked(folder or Course.find().data, name)
+
+
+@cache
+def _unpacked(source: Path, name: str) -> dict[str, np.ndarray]:
+    unpacked = dict(np.load(io.BytesIO(read_verified(source, f"{name}.npz"))))
+    for array in unpacked.values():
+        array.flags.writeable = False
+    return unpacked
+
+
+def _load(name: str, shape: Callable[[dict[str, np.ndarray]], Pair]) -> tuple[Pair, Pair]:
+    return shape(arrays(f"{name}_train")), shape(arrays(f"{name}_test"))
+
+
+def _table(part: dict[str, np.ndarray]) -> Pair:
+    return part["x"].copy(), part["y"].copy()
+
+
+def _reviews(
+    part: dict[str, np.ndarray], num_words: int | None, rows: int | None = None
+) -> list[np.ndarray]:
+    lengths = part["lengths"][:rows]
+    ids = part["ids"][: lengths.sum()]
+    if num_words is not None:
+        ids = np.where(ids < num_words, ids, UNKNOWN_WORD)
+    return np.split(ids, lengths.cumsum())[:-1]

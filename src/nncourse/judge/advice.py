@@ -1,0 +1,82 @@
+"""Put an error in a beginner's words, with today's spelling for what old tutorials teach."""
+
+import re
+
+from nncourse.wire import Failure
+
+MAX_LINES, MAX_LINE_CHARACTERS = 4, 300
+OWN_WORDS = ("Stopped", "Refused")
+LIBRARY_DETAIL = re.compile(r"\x1b\[[0-9;]*m|Arguments received by.*|\{\{.*?\}\} *", re.DOTALL)
+
+ADVICE = {
+    r"not recognized: \{'lr'": "Today this is spelled `learning_rate=`, not `lr=`.",
+    r"predict_classes|predict_proba": (
+        "Today, call `predict`, then take the argmax of its scores or compare with a threshold."
+    ),
+    r"fit_generator|evaluate_generator": "Today, `fit` and `evaluate` take generators themselves.",
+    r"np_utils": "Today this is `keras.utils`, as in `keras.utils.to_categorical`.",
+    r"keras\.layers\.\w+'": "Today every layer is directly in `keras.layers`.",
+    r"keras\.optimizers.*'(rmsprop|adam|sgd)'": "Today these are `RMSprop`, `Adam` and `SGD`.",
+    r"keras\.(\w+\.)*backend' has no attribute": "Today these functions are in `keras.ops`.",
+    r"Unrecognized keyword.*'(init|W_regularizer|output_dim)'": (
+        "Today these are `units`, `kernel_initializer` and `kernel_regularizer`."
+    ),
+    r"nb_epoch": "Today this is spelled `epochs=`.",
+    r"^KeyError: '(val_)?(acc|accuracy|mae|mean_absolute_error)'": (
+        "A history's keys copy the spelling that `compile` was given: `metrics=['mae']` gives "
+        "'mae' and 'val_mae'. The 'val_' keys exist only if `fit` had validation data."
+    ),
+    r"^KeyError: 'val_loss'": "A history has 'val_loss' only if `fit` had validation data.",
+    r"dtype=.?string|loss_weights|to float: '(acc|mae)": (
+        "The third argument of `compile` is `loss_weights`. Name it: `metrics=[...]`."
+    ),
+    r"EarlyStopping.*monitor=": (
+        "`monitor` must be a key of the history, such as 'val_loss' or 'val_accuracy'. "
+        "Adding `mode=` would hide this error and watch nothing."
+    ),
+    r"Cannot convert '\d+' to a shape": "A shape is a tuple, even with one entry: `(784,)`.",
+    r"0-dimensional arrays can be converted|length-1 arrays can be": (
+        "This needs one number and got an array. Use NumPy's functions on arrays, "
+        "and `.item()` to take the number out of an array of one element."
+    ),
+    r"'numpy' has no attribute '(float|int|object)'": "Today, write plain `float` or `int`.",
+    r"truth value of an array": (
+        "`if`, `max`, `and` and `or` decide for one number at a time, and this is a whole array. "
+        "A comparison such as `a > 0` already works element by element."
+    ),
+    r"matmul: Input operand|shapes .* not aligned": (
+        "In `a @ b`, the columns of `a` must match the rows of `b`. Samples are rows and weights "
+        "are (inputs, outputs): check the order, and whether one side is transposed."
+    ),
+    r"could not be broadcast": (
+        "`*`, `+` and `-` work element by element, so the shapes must match. "
+        "The matrix product is `@`."
+    ),
+    r"read-only": "This changes an argument in place. Compute a new array, or copy it first.",
+    r"must call `compile": "The model was never compiled: it has no optimizer or loss yet.",
+    r"URL fetch failure": "Nothing is downloaded here. The data is in `nncourse.datasets`.",
+    r"^RecursionError": "A function calls itself without end.",
+    r"^EOFError": "Nobody types during a check, so there is no input to read.",
+}
+
+
+def explain(failure: Failure) -> str:
+    if failure.kind == "SystemExit":
+        text = "sys.exit() ends the program. Return a result instead."
+    elif failure.kind in OWN_WORDS:
+        text = _shortened(failure.message)
+    else:
+        error = f"{failure.kind[:80]}: {failure.message[:4000]}".rstrip(": ")
+        advice = [words for pattern, words in ADVICE.items() if re.search(pattern, error)]
+        text = "\n".join([_shortened(error), *advice[:1]])
+    return "\n".join([*(line[:200] for line in failure.trace[-4:]), text])
+
+
+def _shortened(message: str) -> str:
+    lines = [line.rstrip() for line in LIBRARY_DETAIL.sub("", message).splitlines() if line.strip()]
+    if "Graph execution error" in message[:80]:  # TensorFlow's own traceback precedes the cause
+        lines = [lines[0], *[line for line in lines[1:] if not line[0].isspace()][-1:]]
+    return "\n".join(
+        line if len(line) <= MAX_LINE_CHARACTERS else line[:MAX_LINE_CHARACTERS] + "..."
+        for line in lines[:MAX_LINES]
+    )

@@ -1,0 +1,68 @@
+"""Grade one answer to one lesson. Every command that gives a mark comes through here."""
+
+import os
+import sys
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from nncourse import datasets
+from nncourse.course import Lesson
+from nncourse.errors import GraderFault
+from nncourse.judge.launch import Launcher
+from nncourse.judge.marking import Marking
+from nncourse.judge.options import Options
+from nncourse.judge.plugin import Judge
+from nncourse.reading.answer import Answer
+from nncourse.results import LessonResult
+
+UNUSED_PLUGINS = [
+    *("terminal", "capture", "logging", "warnings", "cacheprovider", "faulthandler", "debugging"),
+    *("doctest", "junitxml", "pastebin", "stepwise", "unraisableexception", "threadexception"),
+    *("unittest", "subtests", "setuponly", "setupplan", "legacypath", "tmpdir", "assertion"),
+]
+
+
+def grade_lesson(
+    lesson: Lesson,
+    answer: Answer | None,
+    launcher: Launcher,
+    seed: int = 0,
+    options: Options | None = None,
+) -> LessonResult:
+    """Run the lesson's checks. Not for two threads at once: pytest runs in this process."""
+    marking = Marking(lesson, answer, launcher, seed, options or Options())
+    judge = Judge(lambda _: marking)
+    folder = lesson.checks.parent
+    datasets.folder = launcher.course.data
+    arguments = [str(lesson.checks), "-c", os.devnull, "--rootdir", str(folder), "--noconftest"]
+    arguments += ["--confcutdir", str(folder), "--disable-plugin-autoload"]
+    arguments += [f"-pno:{name}" for name in UNUSED_PLUGINS]
+    _forget_changed_checks(folder)
+    try:
+        with mock.patch.dict(os.environ, PYTEST_ADDOPTS="", PYTEST_PLUGINS=""):
+            status = pytest.main(arguments, plugins=[judge])
+    finally:
+        marking.connection.close()
+    if judge.trouble:
+        raise judge.trouble
+    if status == pytest.ExitCode.INTERRUPTED:
+        raise KeyboardInterrupt
+    if status != pytest.ExitCode.OK:
+        raise GraderFault(f"pytest could not run {lesson.checks.name} (status {status}).")
+    return marking.result()
+
+
+_imported: dict[str, tuple[Path, bytes]] = {}
+
+
+def _forget_changed_checks(folder: Path) -> None:
+    """A long-lived judge must not keep checks that were edited, or are another course's."""
+    present = {path.stem: (path, path.read_bytes()) for path in folder.glob("*.py")}
+    if present != _imported:
+        for name in (present.keys() | _imported.keys()) - {"conftest"}:
+            sys.modules.pop(name, None)
+        _imported.clear()
+        _imported.update(present)
+        sys.path.insert(0, str(folder))

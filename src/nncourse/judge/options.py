@@ -1,0 +1,29 @@
+"""What a caller may ask of a grading run."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from nncourse.results import TaskResult
+
+
+class Cancelled(BaseException):
+    """The caller no longer wants the verdict."""
+
+
+@dataclass
+class Options:
+    """How to grade, and whom to tell meanwhile."""
+
+    only: set[str] | None = None  # the tasks to grade, if not all
+    train: set[str] | None = None  # the tasks whose full training runs, if not all
+    fast_loop: bool = True
+    second_try: bool = True
+    on_task: Callable[[TaskResult], None] = lambda task: None
+    on_progress: Callable[[str], None] = lambda text: None
+    on_uncacheable: Callable[[], None] | None = None
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+    def includes(self, task: str, is_training: bool) -> bool:
+        chosen = [self.only, self.train if is_training else None]
+        return all(tasks is None or task in tasks for tasks in chosen)

@@ -1,0 +1,90 @@
+"""Get the Python source out of a module or a notebook."""
+
+import re
+from dataclasses import dataclass
+from importlib.util import decode_source
+
+import msgspec
+
+from nncourse.reading.answer import Answer
+
+MAX_SOURCE_CHARACTERS = 1_000_000
+MAGIC = re.compile(r"\s*(?:[\w, ]+=\s*)?(?:%{1,2}[A-Za-z]|![^=])|\s*\?+[\w.]+$|[\w.]+\?+\s*$")
+PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
+
+
+class Unreadable(Exception):
+    """The file holds no source that could be graded. The message says why."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A notebook's cell, or a whole module."""
+
+    label: str  # the file name that its code is compiled under
+    text: str
+
+
+class _NotebookCell(msgspec.Struct):
+    cell_type: str
+    source: str | list[str] = ""
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_NotebookCell]
+
+
+def place(label: str, line: int) -> str:
+    """A line of a cell, as messages write it."""
+    return f"{label}, line {line}" if ", cell " in label else f"{label}:{line}"
+
+
+def read_cells(answer: Answer) -> list[Cell]:
+    is_notebook = answer.name.lower().endswith(".ipynb")
+    cells = _notebook_cells(answer) if is_notebook else [_module_cell(answer)]
+    if sum(len(cell.text) for cell in cells) > MAX_SOURCE_CHARACTERS:
+        raise Unreadable(f"{answer.name} holds over {MAX_SOURCE_CHARACTERS:,} characters of code.")
+    return cells
+
+
+def _module_cell(answer: Answer) -> Cell:
+    try:
+        return Cell(answer.name, decode_source(answer.content))
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise Unreadable(
+            f"{answer.name} is not UTF-8 text, so Python cannot read it. Save it again as UTF-8."
+        ) from error
+
+
+def _notebook_cells(answer: Answer) -> list[Cell]:
+    # Not nbformat: its import and validation cost more than grading a NumPy lesson.
+    try:
+        notebook = msgspec.json.decode(answer.content.decode("utf-8-sig"), type=_Notebook)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(
+            f"{answer.name} is not a notebook that Jupyter could open ({error}). Save it again."
+        ) from error
+    return [
+        Cell(f"{answer.name}, cell {number}", _without_magics("".join(cell.source)))
+        for number, cell in enumerate(notebook.cells, start=1)
+        if cell.cell_type == "code"
+    ]
+
+
+def _without_magics(source: str) -> str:
+    source = re.sub(r"\r\n?", "\n", source)
+    if source.lstrip().startswith("%%") and not source.lstrip().startswith(PYTHON_CELL_MAGICS):
+        return ""
+    lines = source.split("\n")
+    for number, line in enumerate(lines):
+        if MAGIC.match(line) and not _inside_brackets(lines[:number]):
+            indent = line[: len(line) - len(line.lstrip())]
+            timed = re.match(r"\s*%time +(.*)", line)
+            lines[number] = indent + (timed[1] if timed else "pass")
+    return "\n".join(lines)
+
+
+def _inside_brackets(lines: list[str]) -> bool:
+    """Whether the next line continues an expression, where `%` is an operator."""
+    code = re.sub(r"""#.*|"[^"\n]*"|'[^'\n]*'""", "", "\n".join(lines))
+    return sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))

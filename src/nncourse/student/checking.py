@@ -1,0 +1,37 @@
+"""Check a student's own files, answering from the cache where it can."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+from nncourse.course import Lesson
+from nncourse.judge.cache import Verdict, Verdicts, verdict_key
+from nncourse.judge.launch import Launcher
+from nncourse.judge.options import Options
+from nncourse.reading.answer import Answer
+from nncourse.results import LessonResult
+
+
+def check_lesson(
+    lesson: Lesson,
+    answer: Answer | None,
+    exercises: Path,
+    launcher: Launcher,
+    seed: int = 0,
+    options: Options | None = None,
+    use_cache: bool = True,
+) -> LessonResult:
+    """Grade an answer from the folder `exercises`, and keep the verdict as that folder's last."""
+    course, digest = launcher.course, answer.digest if answer else ""
+    verdicts, key = Verdicts(course, exercises), verdict_key(course, lesson, digest, seed)
+    if use_cache and (last := verdicts.last(lesson)) and last.key == key:
+        return last.result
+    launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
+    from nncourse.judge.grade import grade_lesson
+
+    doubts: list[bool] = []
+    options = replace(options or Options(), on_uncacheable=lambda: doubts.append(True))
+    result = grade_lesson(lesson, answer, launcher, seed, options)
+    with contextlib.suppress(OSError):  # a read-only folder can still be checked
+        verdicts.store(lesson, Verdict("" if doubts else key, digest, result))
+    return result

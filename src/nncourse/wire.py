@@ -1,0 +1,184 @@
+"""What the judge and a worker say to each other: plain data in length-prefixed frames."""
+
+import math
+import struct
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+MAX_ARRAY_BYTES = 32 * 2**20  # larger arrays stay in the worker
+MAX_FRAME_BYTES = 64 * 2**20
+HEADER = struct.Struct("!Q")
+ARRAY, TUPLE, HANDLE, FUNCTION, GENERATOR = range(5)
+
+
+@dataclass(frozen=True, eq=False)
+class Handle:
+    """A model, a figure or another object that stays in the worker."""
+
+    key: int
+    description: str
+
+    def __repr__(self) -> str:
+        return f"<{self.description}>"
+
+
+class Function(Struct, frozen=True):
+    """A function that the worker finds by name. An empty module means the student's file."""
+
+    module: str
+    name: str
+
+
+class Start(Struct, tag=True):
+    filename: str
+    helpers: dict[str, bytes]
+    probes: dict[str, bytes]
+    folder: str  # where the helpers go and the student's code runs
+    data: str
+    memory_bytes: int
+    keras: bool
+    fast_loop: bool
+    watch_reads: bool
+
+
+class Execute(Struct, tag=True):
+    """Run one top-level statement."""
+
+    label: str
+    text: str
+
+
+class Failure(Struct, tag=True):
+    """The student's code raised, exited or broke a rule of the course."""
+
+    kind: str  # the exception's class
+    message: str
+    place: str = ""
+    trace: list[str] = []
+    function: str = ""  # the student's innermost function
+    output: str = ""
+
+
+class Spoil(Struct, tag=True):
+    """Make any use of these names fail as their definition did."""
+
+    names: list[str]
+    failure: Failure
+
+
+class Call(Struct, tag=True):
+    function: Function
+    arguments: bytes
+    seed: int | None  # given when a check begins
+    keep: bool = False  # answer with a handle, whatever the value is
+
+
+class Value(Struct, tag=True):
+    value: bytes = b"\xc0"
+    output: str = ""
+
+
+class Event(Struct, tag=True):
+    """News from a worker that is still busy."""
+
+    kind: str  # "place", "progress", "note" or "uncacheable"
+    text: str = ""
+
+
+Request = Start | Execute | Spoil | Call
+Reply = Value | Failure | Event
+
+
+def send(stream: IO[bytes], message: Request | Reply) -> None:
+    body = msgpack.encode(message)
+    stream.write(HEADER.pack(len(body)))
+    stream.write(body)
+    stream.flush()
+
+
+def receive(stream: IO[bytes], limit: float = MAX_FRAME_BYTES) -> bytes:
+    header = stream.read(HEADER.size)
+    if len(header) < HEADER.size:
+        raise EOFError
+    (size,) = HEADER.unpack(header)
+    if size > limit:
+        raise ValueError(f"a reply of {size >> 20} MB is over the limit")
+    return stream.read(size)
+
+
+def pack(value: Any, other: Callable[[Any], Any], max_array: float = math.inf) -> bytes:
+    """Encode plain data. `other` turns anything else into plain data, a Handle or a Function."""
+
+    def extension(code: int, *fields: Any) -> msgpack.Ext:
+        return msgpack.Ext(code, msgpack.encode(fields))
+
+    def plain(item: Any) -> Any:
+        match item:
+            case None | bool():
+                return item
+            case np.generic() if item.dtype.kind in "biuf":
+                return float(item) if item.dtype.kind == "f" else item.item()
+            case int() if -(2**63) <= item < 2**63:
+                return int(item)
+            case float():
+                return float(item)
+            case str():
+                return item.encode(errors="replace").decode()
+            case np.ndarray() if item.dtype.kind in "biuf" and item.nbytes <= max_array:
+                return extension(ARRAY, item.dtype.str, item.shape, np.asarray(item).tobytes())
+            case np.ndarray() if item.dtype.kind in "OU":
+                return plain(item.tolist())
+            case tuple():
+                return extension(TUPLE, *map(plain, item))
+            case list() | range():
+                return [plain(part) for part in item]
+            case Mapping() if all(isinstance(key, str | int) for key in item):
+                return {plain(key): plain(part) for key, part in item.items()}
+            case Handle():
+                return extension(HANDLE, item.key, item.description)
+            case Function():
+                return extension(FUNCTION, item.module, item.name)
+        return item if isinstance(item, msgpack.Ext) else plain(other(item))
+
+    return msgpack.encode(plain(value))
+
+
+def unpack(packed: bytes, other: Callable[[int, list[Any]], Any]) -> Any:
+    """Decode plain data. `other` gets the code and fields of a handle or a function."""
+
+    def extension(code: int, payload: memoryview) -> Any:
+        fields = decoder.decode(payload)
+        if code == ARRAY:
+            dtype, shape, content = fields
+            if np.dtype(str(dtype)).kind not in "biuf":
+                raise ValueError(f"an array of {dtype} is not numbers")
+            return np.frombuffer(content, dtype).reshape(shape).copy()
+        return tuple(fields) if code == TUPLE else other(code, fields)
+
+    decoder = msgpack.Decoder(ext_hook=extension)
+    return decoder.decode(packed)
+
+
+def describe(value: Any, depth: int = 0) -> str:
+    """A value in a few characters, for a message: `<uint8 (5, 28, 28)>`."""
+    match value:
+        case np.ndarray() if value.size <= 4 and value.dtype.kind in "biuf" and value.size:
+            return f"array({describe(value.tolist(), -1)})"
+        case np.ndarray():
+            return f"<{value.dtype} {value.shape}>"
+        case list() | tuple() if len(value) > 6 or depth > 1:
+            return f"<{type(value).__name__} of {len(value)}>"
+        case list() | tuple():
+            inside = ", ".join(describe(part, depth + 1) for part in value)
+            return f"[{inside}]" if isinstance(value, list) else f"({inside})"
+        case dict():
+            return f"<dict of {', '.join(map(str, list(value)[:4]))}{', ...' * (len(value) > 4)}>"
+        case float():
+            return f"{value:.4g}"
+        case np.random.Generator():
+            return "rng"
+    return getattr(value, "__name__", None) or repr(value)[:80]

@@ -1,0 +1,43 @@
+"""`python -m nncourse.worker`: one worker on standard input and output, or a nursery of them."""
+
+import argparse
+import gc
+import os
+
+from nncourse.worker import confine, serve
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--nursery", type=int, help="fork a worker for each request on this socket")
+    parser.add_argument("--keras", action="store_true")
+    parser.add_argument("--preload", help="a data folder to unpack once for all workers")
+    parser.add_argument("--confine", choices=["user", "namespaces"])
+    options = parser.parse_args()
+
+    requests, replies = os.dup(0), os.dup(1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    gc.disable()  # collecting during imports finds nothing, and costs a third of their time
+    serve.import_libraries(options.keras, options.preload)
+    gc.freeze()
+    gc.enable()
+    if options.confine:
+        confine.leave_root()
+
+    if options.nursery is None:
+        if options.confine:
+            confine.limit_resources()
+        serve.serve(open(requests, "rb"), open(replies, "wb"))  # noqa: SIM115
+    else:
+        from nncourse.worker import nursery
+
+        os.close(requests)
+        os.close(replies)
+        nursery.serve(options.nursery, options.confine)
+    os._exit(0)  # tearing TensorFlow down takes a second and saves nothing
+
+
+if __name__ == "__main__":
+    main()

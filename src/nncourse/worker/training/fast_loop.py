@@ -1,0 +1,92 @@
+"""`fit` with one graph call per epoch, for tables in memory.
+
+It runs the model's own `train_step`, optimizer, metrics and epoch callbacks. It declines whatever
+it cannot do exactly as stock `fit` does, and whatever goes wrong before training starts.
+"""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras.src.trainers.data_adapters.array_slicing import train_validation_split
+from keras.src.utils.python_utils import is_default
+
+from nncourse.worker.training.epoch_graph import Epoch, prepare
+
+NOT_COVERED = ("class_weight", "sample_weight", "steps_per_epoch", "validation_steps")
+OWN_MACHINERY = ("evaluate", "make_train_function", "make_test_function", "reset_metrics")
+BATCH_HOOKS = [
+    f"on_{kind}batch_{edge}" for kind in ("", "train_", "test_") for edge in ("begin", "end")
+]
+
+
+def fit(model: keras.Model, options: dict[str, Any]) -> keras.callbacks.History | None:
+    """Train and return the History; or return None, having trained nothing."""
+    try:
+        if not _is_covered(model, options):
+            return None
+        train, validate = _epochs(model, options)
+    except Exception:
+        return None
+
+    epochs, verbose = options["epochs"], options["verbose"]
+    callbacks = keras.callbacks.CallbackList(
+        options["callbacks"],
+        add_history=True,
+        add_progbar=verbose != 0,
+        verbose=verbose,
+        epochs=epochs,
+        steps=train.steps,
+        model=model,
+    )
+    shuffler = np.random.default_rng() if options["shuffle"] else None
+    model.stop_training = False
+    callbacks.on_train_begin()
+    logs = None
+    for epoch in range(model._initial_epoch or options["initial_epoch"], epochs):
+        callbacks.on_epoch_begin(epoch)
+        logs = train(shuffler)
+        if validate and model._should_eval(epoch, options["validation_freq"]):
+            callbacks.on_test_begin()
+            validation_logs = validate(None)
+            callbacks.on_test_end(validation_logs)
+            logs |= {f"val_{name}": value for name, value in validation_logs.items()}
+        callbacks.on_epoch_end(epoch, logs)
+        if model.stop_training:
+            break
+    if epochs > 0:
+        model.optimizer.finalize_variable_values(model.trainable_weights)
+    callbacks.on_train_end(logs=logs)
+    return model.history
+
+
+def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:
+    return (
+        all(options[name] is None for name in NOT_COVERED)
+        and options["shuffle"] in (True, False)
+        and isinstance(options["epochs"], int)
+        and not (model.run_eagerly or model.jit_compile or tf.config.functions_run_eagerly())
+        and model.steps_per_execution == 1
+        and not (keras.config.max_epochs() or keras.config.max_steps_per_epoch())
+        and isinstance(model.optimizer, keras.optimizers.Optimizer)
+        and all(
+            getattr(model, name).__func__ is getattr(keras.Model, name) for name in OWN_MACHINERY
+        )
+        and all(
+            isinstance(callback, keras.callbacks.Callback)
+            and all(is_default(getattr(callback, hook)) for hook in BATCH_HOOKS)
+            for callback in options["callbacks"]
+        )
+    )
+
+
+def _epochs(model: keras.Model, options: dict[str, Any]) -> tuple[Epoch, Epoch | None]:
+    training, validation = (options["x"], options["y"]), options["validation_data"]
+    if options["validation_split"] and validation is None:
+        training, validation = train_validation_split(training, options["validation_split"])
+    size = options["batch_size"] or 32
+    train = prepare(model, "train_step", training, size)
+    if validation is None:
+        return train, None
+    return train, prepare(model, "test_step", validation, options["validation_batch_size"] or size)

@@ -1,0 +1,93 @@
+"""Hold a table where a graph can cut batches from it without copying the whole."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+from unittest import mock
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras.src import ops as keras_ops
+
+SPARSE_FROM_COLUMNS = 1000
+SPARSE_BELOW_DENSITY = 0.05
+
+
+def as_table(values: Any) -> np.ndarray:
+    table = values.numpy() if isinstance(values, tf.Tensor) else values
+    if type(table) is not np.ndarray or table.dtype.kind not in "biuf" or not len(table):
+        raise TypeError("only arrays of numbers are covered")
+    return table
+
+
+def batch_dtype(table: np.ndarray) -> str:
+    """Keras casts floats to its own float type, and leaves other numbers alone."""
+    return keras.config.floatx() if table.dtype.kind == "f" else table.dtype.name
+
+
+class DenseRows:
+    def __init__(self, table: np.ndarray) -> None:
+        self.layout = ("dense", table.shape[1:], batch_dtype(table))
+        self.tensors = [_tensor(table.astype(batch_dtype(table), copy=False))]
+
+    @contextlib.contextmanager
+    def batch(self, tensors: list[tf.Tensor], rows: tf.Tensor) -> Iterator[tf.Tensor]:
+        yield tf.gather(tensors[0], rows)
+
+
+class SparseRows:
+    """Rows that are nearly all zeros, such as multi-hot reviews, bound for a Dense layer.
+
+    The layer's product is taken over the non-zero entries alone. Its value and its gradient are
+    those of the full product, which spends 99% of its time on multiplying by zero.
+    """
+
+    def __init__(self, table: np.ndarray, layer: keras.layers.Dense) -> None:
+        self.columns, self.kernel = table.shape[1], layer.kernel
+        self.layout = ("sparse", self.columns)
+        flat = table.reshape(-1)
+        block = 2**20  # small enough that the mask stays in the processor's cache
+        filled = np.concatenate(
+            [at + np.flatnonzero(flat[at : at + block] != 0) for at in range(0, flat.size, block)]
+        )
+        starts = np.searchsorted(filled, np.arange(len(table) + 1) * self.columns)
+        parts = [starts, filled % self.columns, flat[filled].astype("float32")]
+        self.tensors = [_tensor(part) for part in parts]
+
+    @staticmethod
+    def suits(table: np.ndarray, layer: keras.Layer) -> bool:
+        sample = table[:: len(table) // 64 + 1]
+        return (
+            type(layer) is keras.layers.Dense
+            and layer.compute_dtype == "float32"
+            and table.ndim == 2
+            and table.shape[1] >= SPARSE_FROM_COLUMNS
+            and np.count_nonzero(sample) < SPARSE_BELOW_DENSITY * sample.size
+        )
+
+    @contextlib.contextmanager
+    def batch(self, tensors: list[tf.Tensor], rows: tf.Tensor) -> Iterator[tf.Tensor]:
+        starts, columns, values = tensors
+        entries = tf.ragged.range(tf.gather(starts, rows), tf.gather(starts, rows + 1))
+        indices = tf.stack([entries.value_rowids(), tf.gather(columns, entries.values)], axis=1)
+        shape = tf.stack([tf.size(rows), self.columns])
+        sparse = tf.SparseTensor(
+            indices, tf.gather(values, entries.values), tf.cast(shape, "int64")
+        )
+        stock_matmul = keras_ops.matmul
+
+        def matmul(left: Any, right: Any) -> tf.Tensor:
+            if right is not self.kernel:
+                return stock_matmul(left, right)
+            return tf.sparse.sparse_dense_matmul(sparse, tf.convert_to_tensor(right))
+
+        # The model is handed unfilled memory of the right shape. Only that product would read it.
+        with mock.patch.object(keras_ops, "matmul", matmul):
+            yield tf.ensure_shape(
+                tf.raw_ops.Empty(shape=shape, dtype="float32"), (None, self.columns)
+            )
+
+
+def _tensor(array: np.ndarray) -> tf.Tensor:
+    return tf.constant(array)

@@ -1,0 +1,52 @@
+"""Every lesson's solution passes, its stub does not, and its variants are judged truly."""
+
+import pytest
+
+from nncourse.authoring.stubs import stub
+from nncourse.authoring.variants import variants
+from nncourse.course import Course
+from nncourse.judge.grade import grade_lesson
+from nncourse.judge.options import Options
+from nncourse.reading.answer import Answer
+
+COURSE = Course.installed()
+each_lesson = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.name)
+CHEAP_VARIANTS = [
+    variant
+    for lesson in COURSE.lessons
+    for variant in variants(COURSE, lesson)
+    if not variant.training
+]
+
+
+@each_lesson
+def test_the_solution_earns_full_marks(lesson, launcher):
+    result = grade_lesson(lesson, Answer.read(COURSE.solutions / lesson.filename), launcher)
+    assert result.next_task is None
+    assert [task.name for task in result.tasks] == lesson.tasks
+    assert all(task.score > 0 for task in result.tasks)
+    assert result.notes == []
+
+
+@each_lesson
+def test_the_stub_earns_nothing_and_says_what_to_do(lesson, launcher):
+    result = grade_lesson(lesson, Answer(lesson.filename, stub(COURSE, lesson)), launcher)
+    assert (result.score, result.notes) == (0, [])
+    assert {task.status for task in result.tasks} == {"todo"}
+    assert lesson.tasks[0] in result.next_task.message
+
+
+@each_lesson
+def test_every_task_has_hints_and_both_kinds_of_variant(lesson):
+    assert all(len(hints) in (2, 3) for hints in lesson.hints.values())
+    found = variants(COURSE, lesson)
+    assert {variant.task for variant in found if variant.cause} == set(lesson.tasks)
+    assert {variant.task for variant in found if variant.cause is None} == set(lesson.tasks)
+
+
+@pytest.mark.parametrize("variant", CHEAP_VARIANTS, ids=str)
+def test_the_variant_is_judged_truly(variant, launcher):
+    options = Options(only={variant.task}, train=set())
+    result = grade_lesson(variant.lesson, variant.answer, launcher, 0, options)
+    assert [task.name for task in result.tasks] == [variant.task]
+    assert variant.objection(result) == ""
