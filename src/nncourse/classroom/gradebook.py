@@ -1,0 +1,156 @@
+"""Fill in one column of the instructor's own Canvas gradebook or Moodle worksheet."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from nncourse.classroom.platforms import Student, one_line, student_id
+from nncourse.classroom.tables import Table, cell, format_number, parse_number
+from nncourse.errors import UsageError
+
+CANVAS_ASSIGNMENT = re.compile(r"(?s)(.*) \((\d+)\)")
+MOODLE_IDENTIFIER = re.compile(r"\D+(\d+)")
+MOODLE_LATENESS = re.compile(r"((?:\d+ \w+ )+late)\b")
+
+
+class Gradebook:
+    def __init__(self, path: Path, column: str | None) -> None:
+        self.path = path
+        self.table = Table.read(path)
+        header, *rows = [row for _, row in self.table.filled_rows] or [[]]
+        self.header = [name.strip().lower() for name in header]
+        self.rows: dict[str, list[str]] = {}  # by the platform's number for the student
+        self.matched: dict[str, list[str]] = {}  # by our id
+        self.maximum = ""
+        if "|".join(self.header).startswith(("student|id|", "lastname|firstname|id|")):
+            self._read_canvas(header, rows, column)
+        elif rows and all(MOODLE_IDENTIFIER.fullmatch(cell(row, 0)) for row in rows):
+            self._read_moodle(header, rows, column)
+        else:
+            raise UsageError(
+                f"{path} is neither a Canvas gradebook (first columns Student and ID) nor a Moodle "
+                "worksheet (first column Identifier). Give it as exported, with no rows added."
+            )
+        if self.maximum and not parse_number(self.maximum):
+            raise UsageError(
+                f"{path} gives {self.maximum!r} as the maximum of {header[self.column]!r}. "
+                "Choose a column that is marked in points, with --column."
+            )
+
+    def _read_canvas(self, header: list[str], rows: list[list[str]], wanted: str | None) -> None:
+        self.platform = "Canvas"
+        id_column = self.header.index("id")
+        self.name_columns = slice(id_column)
+        self.identity_columns = slice(id_column, id_column + 3)
+        titles = {
+            index: [match[0], match[1], match[2]]
+            for index, name in enumerate(header)
+            if (match := CANVAS_ASSIGNMENT.fullmatch(name.strip()))
+            and not re.search("(Current|Final|Override) (Score|Points|Grade)", name)
+        }
+        self.column = self._pick(titles, wanted)
+        for row in rows:
+            if one_line(cell(row, 0)).lower() == "points possible":
+                self.maximum = cell(row, self.column)
+            elif cell(row, id_column).isdecimal():
+                self._add(cell(row, id_column), row)
+            elif cell(row, 0):
+                raise UsageError(
+                    f"{self.path}: the row for {cell(row, 0)!r} has no whole number as its ID. "
+                    "Export the gradebook again."
+                )
+
+    def _read_moodle(self, header: list[str], rows: list[list[str]], wanted: str | None) -> None:
+        self.platform = "Moodle"
+        titles = {index: [name.strip()] for index, name in enumerate(header)}
+        self.column = self._pick(titles, wanted or "Grade")
+        self.name_columns = slice(1, 2 if self.column > 2 else 1)  # blind marking shows no name
+        self.identity_columns = slice(self.column)
+        # Headers are translated, but the maximum always comes straight after the grade.
+        self.maximum = cell(rows[0], self.column + 1) or "nothing"
+        for row in rows:
+            self._add(MOODLE_IDENTIFIER.sub(r"\1", cell(row, 0)), row)
+
+    def _pick(self, titles: dict[int, list[str]], wanted: str | None) -> int:
+        found = [
+            index
+            for index, names in titles.items()
+            if wanted is None or wanted.strip().lower() in map(str.lower, names)
+        ]
+        if len(found) != 1:
+            choices = ", ".join(repr(names[0]) for names in titles.values()) or "none"
+            raise UsageError(
+                f"Say which column of {self.path} takes marks, with --column. It has: {choices}."
+            )
+        return found[0]
+
+    def _add(self, platform_id: str, row: list[str]) -> None:
+        if platform_id in self.rows:
+            raise UsageError(f"{self.path} has two rows for student {platform_id}. Keep one.")
+        self.rows[platform_id] = row
+
+    def enrol(self, students: list[Student]) -> list[Student]:
+        """Match students to rows, and give back those in the gradebook who sent nothing."""
+        by_identity = defaultdict(set)
+        for platform_id, row in self.rows.items():
+            for identity in row[self.identity_columns]:
+                by_identity[one_line(identity).lower()].add(platform_id)
+        claims = defaultdict(list)
+        for student in students:
+            if student.platform != self.platform:
+                found = by_identity[(student.platform_id or student.name).lower()]
+                found = set() if student.platform in ("Canvas", "Moodle") else found
+            else:
+                found = {student.platform_id} if self._is_own_row(student) else set()
+            if len(found) == 1:
+                claims[min(found)].append(student)
+
+        absent = []
+        for platform_id, row in self.rows.items():
+            name = one_line(", ".join(row[self.name_columns]))
+            if not claims[platform_id]:
+                new_id = student_id(name, platform_id)
+                absent.append(Student(new_id, name or new_id, self.platform, platform_id))
+                self.matched[new_id] = row
+            elif len(claims[platform_id]) == 1:
+                student = claims[platform_id][0]
+                student.name = name or student.name
+                if late := MOODLE_LATENESS.search(one_line("|".join(row[self.identity_columns]))):
+                    student.late = late[1]
+                self.matched[student.id] = row
+        if len(self.matched) == len(absent):
+            raise UsageError(
+                f"No submission matches a row of {self.path}. "
+                "Give the gradebook of the course and platform that the download came from."
+            )
+        for student in students:
+            if student.id not in self.matched:
+                student.notes.append(
+                    "No one row of the gradebook matches: enter this mark by hand."
+                )
+        return absent
+
+    def _is_own_row(self, student: Student) -> bool:
+        if student.platform_id not in self.rows:
+            return False
+        # Moodle numbers a team's folder by the group, and some participant may have that number.
+        row = "".join(self.rows[student.platform_id][self.identity_columns])
+        return self.platform == "Canvas" or _letters(student.name) in _letters(row)
+
+    def enter(self, student: str, mark: float | None, out_of: float) -> str:
+        """Write a mark, scaled to the column's maximum. Returns a note on what the cell held."""
+        if (row := self.matched.get(student)) is None:
+            return ""
+        held = one_line(cell(row, self.column))
+        # Canvas erases a mark when it imports a blank, and an excusal when it imports a mark.
+        if mark is None or held.upper() == "EX":
+            return f"The gradebook's {held} was left as it is." if held else ""
+        scaled = format_number(mark / out_of * (parse_number(self.maximum) or out_of))
+        row += [""] * (self.column + 1 - len(row))
+        row[self.column] = scaled.replace(".", ",") if re.search(r",\d*$", self.maximum) else scaled
+        changed = held and parse_number(held) != float(scaled)
+        return f"The gradebook's {held} becomes {scaled}." if changed else ""
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", one_line(text).lower())

@@ -1,0 +1,152 @@
+"""Grade answers in long-lived processes, so that a judge's crash or leak costs no marks.
+
+The judge runs pytest, which cannot share a process between threads. Local threads and Dask's
+alike therefore hand each job to a process of their own, as a line of JSON.
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import msgspec
+
+from nncourse.course import Course
+from nncourse.errors import GraderFault, UsageError
+from nncourse.reading.answer import Answer
+from nncourse.results import LessonResult
+
+ATTEMPTS = 3
+JOBS_PER_PROCESS = 250  # pytest keeps a little of every run
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """All that decides a verdict, apart from the answer."""
+
+    fingerprints: dict[str, str]  # by lesson name
+    seed: int
+    sandboxed: bool
+
+    def key(self, lesson: str, digest: str) -> str:
+        parts = (lesson, self.fingerprints[lesson], self.seed, self.sandboxed, digest)
+        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+
+class Job(msgspec.Struct, frozen=True):
+    setup: Setup
+    lesson: str
+    answer: Answer
+
+
+class Reply(msgspec.Struct):
+    result: LessonResult | None = None
+    fault: str = ""
+    misuse: str = ""
+
+
+class GradingProcess:
+    def __init__(self, course: Course, setup: Setup) -> None:
+        self.setup = setup
+        self.jobs_done = 0
+        # -P: the working folder may hold students' files. Its own session: Ctrl-C must not reach
+        # a student's code and be taken for a crash.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(course.root)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+
+    def ask(self, job: Job) -> Reply:
+        assert self.process.stdin and self.process.stdout
+        self.jobs_done += 1
+        try:
+            self.process.stdin.write(msgspec.json.encode(job) + b"\n")
+            self.process.stdin.flush()
+            return msgspec.json.decode(self.process.stdout.readline(), type=Reply)
+        except (OSError, ValueError):
+            return Reply(fault="The grading process stopped unexpectedly.")
+
+    def close(self) -> None:
+        # It ends when its input does, which also happens if this process is killed.
+        with suppress(OSError), self.process:
+            pass
+
+
+class Graders:
+    """One warm process for each thread that is grading."""
+
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        self.processes: dict[int, GradingProcess] = {}
+        self.stopping = False
+
+    def grade(self, job: Job) -> LessonResult:
+        thread, reply = threading.get_ident(), Reply(fault="The run was stopped.")
+        for _ in range(ATTEMPTS):
+            if self.stopping:
+                break
+            process = self.processes.get(thread)
+            if process and (process.setup != job.setup or process.jobs_done >= JOBS_PER_PROCESS):
+                self.processes.pop(thread).close()
+            if thread not in self.processes:
+                self.processes[thread] = GradingProcess(self.course, job.setup)
+            reply = self.processes[thread].ask(job)
+            if reply.result:
+                return reply.result
+            self.processes.pop(thread).close()
+            if reply.misuse:
+                raise UsageError(reply.misuse)
+        raise GraderFault(reply.fault)
+
+    def interrupt(self) -> None:
+        self.stopping = True
+        for running in list(self.processes.values()):
+            running.process.terminate()
+
+    def close(self) -> None:
+        while self.processes:
+            self.processes.popitem()[1].close()
+
+
+def serve(course: Course) -> None:
+    from nncourse.classroom.sandbox import sandboxed_launcher
+    from nncourse.judge.cache import fingerprint
+    from nncourse.judge.grade import grade_lesson
+    from nncourse.judge.launch import Launcher
+
+    with ExitStack() as stack:
+        # Private copies, so that nothing a check prints or starts can touch the conversation.
+        requests = stack.enter_context(open(os.dup(0), "rb"))
+        replies = stack.enter_context(open(os.dup(1), "wb"))
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nowhere, 0)
+        os.dup2(nowhere, 1)
+        launcher = None
+        for line in requests:
+            job = msgspec.json.decode(line, type=Job)
+            try:
+                lesson = course.lesson(job.lesson)
+                if fingerprint(course, lesson) != job.setup.fingerprints[job.lesson]:
+                    raise UsageError(
+                        f"The checks, data or libraries for {job.lesson} in {course.root} are not "
+                        "those that this run began with. Make them the same and run it again."
+                    )
+                if launcher is None:
+                    launch = sandboxed_launcher if job.setup.sandboxed else Launcher
+                    launcher = stack.enter_context(launch(course))
+                reply = Reply(grade_lesson(lesson, job.answer, launcher, seed=job.setup.seed))
+            except UsageError as error:
+                reply = Reply(misuse=str(error))
+            except Exception as error:
+                reply = Reply(fault=f"{type(error).__name__}: {error}")
+            replies.write(msgspec.json.encode(reply) + b"\n")
+            replies.flush()
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError):  # the run was killed
+        serve(Course(Path(sys.argv[1])))

@@ -1,0 +1,130 @@
+"""`nncourse grade`: mark a whole class."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+if TYPE_CHECKING:
+    from nncourse.classroom.outputs import ClassReport
+
+ROWS_SHOWN = 20
+
+
+def grade(
+    submissions: Annotated[
+        Path, Argument(help="A platform's download, or a folder with a folder or zip per student.")
+    ],
+    out: Annotated[Path, Option(help="Where results go. A rerun resumes.")] = Path("graded"),
+    lesson: Annotated[
+        list[str] | None, Option(help="A lesson to grade; repeat for more. Default: all.")
+    ] = None,
+    settings: Annotated[
+        Path | None, Option(help="Lessons and weights. Default: OUT/settings.toml, if it exists.")
+    ] = None,
+    gradebook: Annotated[
+        Path | None, Option(help="Your Canvas gradebook or Moodle worksheet, to fill in a copy.")
+    ] = None,
+    column: Annotated[str | None, Option(help="The gradebook's column for the marks.")] = None,
+    seed: Annotated[
+        int | None,
+        Option(min=0, max=2**31 - 1, help="Draws the checks' inputs. Default: random, then kept."),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        Option(min=1, help="Answers graded at once. Default: as cores and memory allow."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Grade on the workers of this Dask scheduler.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool, Option("--no-sandbox", help="Run students' code with all of your own access.")
+    ] = False,
+) -> None:
+    """Grade a class, and write marks, feedback pages and a file to upload."""
+    from nncourse.classroom.grading import ClassRun
+    from nncourse.classroom.store import Store
+    from nncourse.course import Course
+
+    run = ClassRun(
+        course=Course.find(),
+        download=submissions,
+        store=Store(out),
+        lessons=lesson,
+        settings=settings,
+        gradebook=gradebook,
+        column=column,
+        seed=seed,
+        sandboxed=not no_sandbox,
+        jobs=jobs,
+        scheduler=scheduler,
+        track=_show_progress,
+    )
+    report = run.run()
+    _summarise(report)
+    if any(row.status == "ungraded" and row.mark is None for row in report.rows):
+        raise Exit(1)
+
+
+def _show_progress(steps: Iterable[Any], description: str, total: int) -> Iterator[Any]:
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("left"),
+    )
+    # A Keras job outlasts Rich's default window for the estimate.
+    with progress.Progress(
+        *columns,
+        console=console,
+        transient=True,
+        speed_estimate_period=600,
+        disable=not console.is_terminal,
+    ) as bars:
+        bar = bars.add_task(description, total=total)
+        started = logged = bars.get_time()
+        for done, step in enumerate(steps, 1):
+            yield step
+            bars.advance(bar)
+            if not console.is_terminal and (now := bars.get_time()) > logged + 30:
+                logged, left = now, (now - started) / done * (total - done)
+                console.print(f"{description} {done}/{total}, about {left / 60:.1f} minutes left")
+
+
+def _summarise(report: "ClassReport") -> None:
+    from statistics import median
+
+    from nncourse.classroom.tables import format_number
+    from nncourse.output.terminal import plain
+
+    scheme, out = report.scheme, report.store.root
+    counts = Counter(row.status for row in report.rows)
+    lines = [
+        f"{scheme.title}: {', '.join(scheme.blanks)}",
+        ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        + f". Answers run this time: {report.newly_graded}.",
+    ]
+    if report.marks:
+        middle, most = format_number(median(report.marks)), format_number(scheme.out_of)
+        lines.append(f"Median mark: {middle} out of {most}.")
+    noted = sorted((r for r in report.rows if r.remarks), key=lambda row: row.status == "graded")
+    if noted or report.notes:
+        lines += ["", *report.notes]
+    for row in noted[:ROWS_SHOWN]:
+        status = "" if row.status == "graded" else f" ({row.status})"
+        lines.append(f"{row.student}{status}: {row.remarks}")
+    if len(noted) > ROWS_SHOWN:
+        lines.append(f"The class page has notes on {len(noted) - ROWS_SHOWN} more students.")
+    lines += ["", f"Class page  {out / 'class.html'}", f"Marks       {out / 'grades.csv'}"]
+    lines.append(f"Feedback    {out / 'feedback'}")
+    if book := report.gradebook:
+        maximum = book.maximum or format_number(scheme.out_of)
+        lines.append(f"Upload      {report.store.upload} ({book.platform}, out of {maximum})")
+    print(plain("\n".join(lines)))

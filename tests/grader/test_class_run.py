@@ -1,0 +1,315 @@
+"""Whole class runs, through the real judge, on a course of two tiny lessons."""
+
+import csv
+import json
+import re
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from html import unescape
+
+import psutil
+import pytest
+from nncourse.classroom.sandbox import sandboxed_launcher
+
+from nncourse.classroom.grading import ClassRun
+from nncourse.classroom.store import Store
+from nncourse.course import Course
+from nncourse.errors import UsageError
+
+SUMS, SIGNS = "ex01_sums.py", "ex02_signs.py"
+SUMS_CHECKS = '''"""Sums."""
+from nncourse.checks import task
+
+HINTS = {"add": ["Use +."], "double": ["Use *."]}
+
+@task("add", points=1)
+def test_adding(student):
+    assert student.add(2, 3) == 5, "That is not the sum."
+
+@task("double", points=3, seconds=0.5)
+def test_doubling(student, rng):
+    number = int(rng.integers(3, 10**6))
+    assert student.double(number) == 2 * number, f"That is not twice {number}."
+'''
+SIGNS_CHECKS = '''"""Signs."""
+from nncourse.checks import task
+
+HINTS = {"negate": ["Use -."]}
+
+@task("negate", points=2)
+def test_negating(student):
+    assert student.negate(2) == -2, "The sign is unchanged."
+'''
+NEGATE = "def negate(a):\n    return -a\n"
+NNCOURSE = [sys.executable, "-m", "nncourse"]
+
+
+def sums(double="return 2 * a"):
+    return f"import os, time\ndef add(a, b):\n    return a + b\ndef double(a):\n    {double}\n"
+
+
+def notebook(source):
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    book = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}}
+    return json.dumps(book | {"cells": [cell | {"source": source}]})
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+
+
+def make_course(root):
+    write(root / "tests/lessons", {f"test_{SUMS}": SUMS_CHECKS, f"test_{SIGNS}": SIGNS_CHECKS})
+    write(root, {"data/table.txt": "1"})
+    return root
+
+
+@pytest.fixture
+def root(tmp_path):
+    return make_course(tmp_path / "course")
+
+
+def grade(root, **options):
+    defaults = {"sandboxed": False, "jobs": 1, "lessons": ["sums"], "store": Store(root / "out")}
+    return ClassRun(course=Course(root), download=root / "class", **defaults | options).run()
+
+
+def rows(out):
+    with (out / "grades.csv").open(encoding="utf-8-sig", newline="") as table:
+        return {row["student"]: row for row in csv.DictReader(table)}
+
+
+def marks(out):
+    return {student: (row["status"], row["mark"]) for student, row in rows(out).items()}
+
+
+def command(root, *arguments):
+    return subprocess.run([*NNCOURSE, *arguments], cwd=root, capture_output=True, text=True)
+
+
+@contextmanager
+def started(arguments, folder):
+    quiet = subprocess.DEVNULL
+    process = psutil.Popen(arguments, cwd=folder, stdout=quiet, stderr=quiet)
+    try:
+        yield process
+    finally:
+        kill_with_children(process)
+        process.wait()
+
+
+def kill_with_children(process):
+    with suppress(psutil.NoSuchProcess):
+        for member in [process, *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def saved(out):
+    return len(list(out.glob("verdicts/*.json")))
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    """A class with one of everything, graded once by the command in a sandbox."""
+    root = make_course(tmp_path_factory.mktemp("course"))
+    try:
+        sandboxed_launcher(Course(root)).close()
+    except UsageError as error:
+        pytest.skip(str(error))
+    noisy = "print('<script>x</script>\\x1b[2J'); raise ValueError('<img src=x>')"
+    write(
+        root / "class",
+        {
+            f"right/{SUMS}": "\ufeff" + sums().replace("\n", "\r\n"),
+            "right/ex02_signs.ipynb": notebook(NEGATE),
+            f"helped/{SUMS}": "from mine import TWO\n" + sums("return TWO * a"),
+            "helped/mine.py": "TWO = 2",
+            f"wrong/{SUMS}": sums("return a + 2"),
+            f"wrong too/{SUMS}": sums("return a * a"),
+            f"hanging/{SUMS}": sums("while True: pass"),
+            f"crashing/{SUMS}": sums("os._exit(0)"),
+            "missing/essay.pdf": "",
+            "damaged.zip": "PK",
+            f"=1+1<script>\x1b[2J/{SUMS}": sums(noisy),
+            "stray.txt": "",
+        },
+    )
+    book = "Student,ID,SIS Login ID,Week 1 (5)\nPoints Possible,,,10\n"
+    book += "Right,1,right,\nDamaged,2,damaged,\nAway,3,away,\nWrong,4,wrong,\n"
+    write(root, {"book.csv": book, "out/settings.toml": "[lessons]\nsums = 80\nsigns = 20"})
+    run = command(root, "grade", "class", "--out", "out", "--gradebook", "book.csv", "--jobs", "2")
+    assert run.returncode == 0, run.stderr
+    return root, run.stdout
+
+
+def test_each_student_gets_exactly_the_mark_earned(graded):
+    assert marks(graded[0] / "out") == {
+        "right": ("graded", "100"),
+        "helped": ("graded", "80"),
+        "wrong": ("graded", "20"),
+        "wrong_too": ("graded", "20"),
+        "hanging": ("graded", "20"),
+        "crashing": ("graded", "20"),
+        "1_1_script": ("graded", "20"),
+        "missing": ("graded", "0"),
+        "damaged": ("refused", ""),
+        "Away_3": ("absent", ""),
+    }
+    assert "stray.txt" in graded[1] and "damaged (refused)" in graded[1]
+
+
+def test_the_upload_is_blank_where_there_is_no_mark(graded):
+    lines = (graded[0] / "out/upload.csv").read_text().splitlines()
+    assert [line.rpartition(",")[2] for line in lines[2:]] == ["10", "", "", "2"]
+    refused = json.loads((graded[0] / "out/results/damaged.json").read_bytes())
+    assert (refused["format"], refused["score"], refused["mark"]) == (1, None, None)
+
+
+def test_names_and_output_stay_text(graded):
+    out = graded[0] / "out"
+    assert rows(out)["1_1_script"]["name"] == "'=1+1<script>"
+    for page in ("class.html", "feedback/1_1_script.html"):
+        text = (out / page).read_text(encoding="utf-8")
+        assert "&lt;script&gt;" in text and "&lt;img" in text
+        assert "<script" not in text and "<img" not in text
+    assert "\x1b" not in graded[1]
+
+
+def test_the_class_page_counts_a_shared_mistake_once_per_student(graded):
+    page = (graded[0] / "out/class.html").read_text(encoding="utf-8")
+    assert re.search(r"That is not twice #\.</td><td[^>]*>2<", page)
+
+
+@pytest.mark.parametrize("student", ["wrong", "helped"])
+def test_the_command_on_the_feedback_page_reproduces_the_verdict(graded, student):
+    root = graded[0]
+    page = (root / f"out/feedback/{student}.html").read_text(encoding="utf-8")
+    arguments = shlex.split(unescape(re.search("<pre>nncourse (check .*?)</pre>", page)[1]))
+    stored = json.loads((root / f"out/results/{student}.json").read_bytes())
+    again = json.loads(command(root, *arguments, "--json").stdout)
+    assert again["lessons"] == stored["lessons"][:1]
+
+
+def test_only_what_changed_is_graded_again_and_overrides_survive(root):
+    out = root / "out"
+    write(root / "class", {f"ada/{SUMS}": sums("return a"), f"bob/{SUMS}": sums(), "cy.zip": ""})
+    write(root / "class", {f"bob/{SIGNS}": NEGATE})
+    assert grade(root, lessons=None).newly_graded == 3
+    seed = (out / "seed.txt").read_text()
+    with (out / "overrides.csv").open("a") as overrides:
+        overrides.write("ada,sums,double,1.5,Close\ncy,sums,,4,On paper\ncy,signs,,1,On paper\n")
+    assert grade(root, lessons=None).newly_graded == 0
+    write(root / "class", {f"bob/{SUMS}": sums("return 0")})
+    assert grade(root, lessons=None).newly_graded == 1
+    write(root, {f"tests/lessons/test_{SUMS}": SUMS_CHECKS.replace("points=1", "points=2")})
+    assert grade(root, lessons=None).newly_graded == 2
+    write(root, {"data/table.txt": "2"})
+    assert grade(root, lessons=None).newly_graded == 3
+    assert marks(out) == {"ada": ("graded", "3.5"), "bob": ("graded", "4"), "cy": ("refused", "5")}
+    assert (out / "seed.txt").read_text() == seed
+
+    (root / "class/bob").rename(root / "bob")
+    assert "bob" in grade(root, lessons=None).notes[0]
+    assert (out / "former/bob.json").exists() and not (out / "results/bob.json").exists()
+
+
+@pytest.mark.parametrize(("deaths", "outcome"), [(2, ("graded", "4")), (3, ("ungraded", ""))])
+def test_a_judge_that_dies_is_retried_and_never_gives_a_zero(root, deaths, outcome):
+    dying = f"""
+@task("add", points=0)
+def test_on_an_unreliable_machine(student):
+    import os
+    with open({str(root / "deaths")!r}, "ab") as log:
+        if log.tell() < {deaths}:
+            os.write(log.fileno(), b"x")
+            os._exit(1)
+"""
+    write(root, {f"tests/lessons/test_{SUMS}": SUMS_CHECKS + dying, f"class/ada/{SUMS}": sums()})
+    run = command(root, "grade", "class", "--out", "out", "--lesson", "sums", "--no-sandbox")
+    assert (run.returncode, marks(root / "out")) == (deaths - 2, {"ada": outcome})
+    grade(root)
+    assert marks(root / "out") == {"ada": ("graded", "4")}
+
+
+def slow_class(root, size):
+    """Everyone's answer differs, takes a moment, and is right for the even-numbered."""
+    answers = {n: sums(f"time.sleep(0.2); return {2 + n % 2} * a  # {n}") for n in range(size)}
+    write(root / "class", {f"s{n}/{SUMS}": answer for n, answer in answers.items()})
+    return {f"s{n}": ("graded", "1" if n % 2 else "4") for n in range(size)}
+
+
+def test_a_killed_run_resumes_and_leaves_no_process_behind(root):
+    expected = slow_class(root, 8)
+    options = ["--out", "out", "--lesson", "sums", "--no-sandbox", "--jobs", "1"]
+    with started([*NNCOURSE, "grade", "class", *options], root) as run:
+        wait_until(lambda: saved(root / "out") >= 2)
+        children = run.children(recursive=True)
+        run.kill()
+    wait_until(lambda: not any(map(is_alive, children)))
+    before = saved(root / "out")
+    assert 0 < grade(root).newly_graded == 8 - before
+    assert marks(root / "out") == expected
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(root, tmp_path):
+    pytest.importorskip("distributed")
+    expected = slow_class(root, 14)
+    grade(root, seed=5, jobs=2)
+    elsewhere = make_course(tmp_path / "elsewhere")
+    dask, contact = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    loopback += ["--scheduler-file", str(contact)]
+    with ExitStack() as stack:
+        stack.enter_context(started([*dask, "scheduler", "--port", "0", *loopback], tmp_path))
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        worker = [*dask, "worker", *loopback, "--nthreads", "2", "--no-nanny"]
+        workers = [stack.enter_context(started(worker, elsewhere)) for _ in range(2)]
+        options = ["--lesson", "sums", "--no-sandbox", "--seed", "5", "--scheduler", address]
+        run = stack.enter_context(started([*NNCOURSE, "grade", "class", *options], root))
+        wait_until(lambda: saved(root / "graded") and any(w.children() for w in workers))
+        kill_with_children(next(worker for worker in workers if worker.children()))
+        assert saved(root / "graded") < len(expected)
+        assert run.wait(180) == 0
+        assert marks(root / "graded") == expected
+        for local in (root / "out/results").iterdir():
+            assert (root / "graded/results" / local.name).read_bytes() == local.read_bytes()
+
+        write(root, {f"tests/lessons/test_{SUMS}": SUMS_CHECKS + "# Edited on one machine."})
+        with pytest.raises(UsageError, match="not those that this run began with"):
+            grade(root, jobs=None, scheduler=address)
+
+
+@pytest.mark.parametrize(
+    ("files", "out", "message"),
+    [
+        ({"class/notes.txt": ""}, "out", "holds no submissions"),
+        ({f"class/ada/{SUMS}": ""}, "class/out", "overlap"),
+        ({f"class/ada/{SUMS}": "", "out/grades.csv": "mine"}, "out", "would be overwritten"),
+        ({f"class/ada/{SUMS}": "", "out/seed.txt": "x"}, "out", "is damaged"),
+    ],
+)
+def test_misuse_stops_the_run_and_changes_nothing(root, files, out, message):
+    write(root, files)
+    with pytest.raises(UsageError, match=message):
+        grade(root, store=Store(root / out))
+    assert {name: (root / name).read_text() for name in files} == files
