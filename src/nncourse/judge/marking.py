@@ -42,6 +42,8 @@ class Marking:
     def __init__(
         self, lesson: Lesson, answer: Answer | None, launcher: Launcher, seed: int, options: Options
     ) -> None:
+        if not __debug__:
+            raise UsageError("Python's -O option turns the checks off. Unset PYTHONOPTIMIZE.")
         self.lesson, self.options = lesson, options
         self._unreadable = None if answer else Setback("todo", f"{lesson.filename} is missing.")
         empty = Answer(lesson.filename, b"")
@@ -130,7 +132,7 @@ class Marking:
             except Missed as miss:
                 setback = Setback("failed", str(miss), output=student._output)
             except AssertionError as error:
-                return Setback("failed", str(error) or _in_words(name), output=student._output)
+                return Setback("failed", _own_words(error, name), output=student._output)
             except StudentError as error:
                 return self._raised(check.task, error)
             except (UsageError, GraderFault):
@@ -185,5 +187,7 @@ def _todo(task: str) -> Setback:
     )
 
 
-def _in_words(check: str) -> str:
-    return f"Expected: {check.removeprefix('test_').replace('_', ' ')}."
+def _own_words(error: AssertionError, check: str) -> str:
+    """The check's message, without the expression that pytest may have added to it."""
+    message = re.split(r"(?m)^assert ", str(error))[0].strip()
+    return message or f"Expected: {check.removeprefix('test_').replace('_', ' ')}."

@@ -68,13 +68,14 @@ def penalty(model: Any, x: np.ndarray) -> float:
 
 
 def loss_on(model: Any, targets: np.ndarray, predictions: np.ndarray) -> float | None:
-    """The compiled loss on fixed numbers, without penalties; None if it refuses their shapes."""
+    """The compiled loss on fixed numbers, without penalties; None if it wants class numbers."""
     import keras
 
     given = [keras.ops.convert_to_tensor(part, "float32") for part in (targets, predictions)]
     try:
         return float(model._compile_loss(*given))
-    except Exception:
+    except ValueError:
+        model._compile_loss(keras.ops.argmax(given[0], axis=1), given[1])  # or it is just broken
         return None
 
 
