@@ -9,8 +9,8 @@ HELD_OUT = "*_test.npz"  # what a worker must not read
 REMEDY = "Restore it with `nncourse update`, or with `git checkout data` in a clone."
 
 
-def checksums(folder: Path) -> dict[str, str]:
-    lines = _read(folder / "SHA256SUMS").decode(errors="replace").splitlines()
+def checksums(folder: Path | str) -> dict[str, str]:
+    lines = _read(Path(folder, "SHA256SUMS")).decode(errors="replace").splitlines()
     return {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
 
 

@@ -34,15 +34,15 @@ class Function(Struct, frozen=True):
 
 
 class Start(Struct, tag=True):
-    filename: str
-    helpers: dict[str, bytes]
-    probes: dict[str, bytes]
     folder: str  # where the helpers go and the student's code runs
     data: str
     memory_bytes: int
-    keras: bool
-    fast_loop: bool
-    watch_reads: bool
+    filename: str = "student.py"
+    helpers: dict[str, bytes] = {}
+    probes: dict[str, bytes] = {}
+    keras: bool = False
+    fast_loop: bool = True
+    watch_reads: bool = False
 
 
 class Execute(Struct, tag=True):

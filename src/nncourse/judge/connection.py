@@ -27,6 +27,23 @@ class StudentError(Exception):
         self.failure = failure
 
 
+def try_worker(launcher: Launcher) -> None:
+    """Raise GraderFault unless a worker starts and can read the data."""
+    worker = launcher.worker(keras=False)
+    data = str(launcher.course.data)
+    try:
+        wire.send(worker.requests, Start(worker.folder, data, watchdog.MEMORY_BYTES))
+        wire.receive(worker.replies)
+        read = wire.Function("nncourse.datafiles", "checksums")
+        wire.send(worker.requests, wire.Call(read, wire.pack(([data], {}), str), 0))
+        if isinstance(reply := REPLIES.decode(wire.receive(worker.replies)), Failure):
+            raise GraderFault(f"A worker cannot read the data ({reply.message}).")
+    except (EOFError, OSError) as error:
+        raise startup_fault(worker.log) from error
+    finally:
+        worker.stop()
+
+
 class Connection:
     def __init__(
         self, lesson: Lesson, program: Program, launcher: Launcher, options: Options
@@ -98,12 +115,12 @@ class Connection:
         self._live = worker, watchdog.Watchdog(worker, self.options.cancel)
         probes = [self.lesson.probes] if self.lesson.probes.is_file() else []
         start = Start(
-            filename=self.lesson.filename,
-            helpers=self.program.answer.helpers,
-            probes={path.name: path.read_bytes() for path in probes},
             folder=worker.folder,
             data=str(self.launcher.course.data),
             memory_bytes=watchdog.MEMORY_BYTES,
+            filename=self.lesson.filename,
+            helpers=self.program.answer.helpers,
+            probes={path.name: path.read_bytes() for path in probes},
             keras=keras,
             fast_loop=self.options.fast_loop,
             watch_reads=self.options.on_uncacheable is not None,

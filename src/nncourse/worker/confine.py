@@ -39,7 +39,7 @@ def leave_root() -> None:
 
 
 def hide_from_workers() -> None:
-    """Keep workers out of the nursery's memory, and let it wait for all that they start."""
+    """Keep workers out of this process's memory, and let it wait for all that they start."""
     _libc("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0)
     _libc("prctl", PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
@@ -66,12 +66,14 @@ def enter_private_namespaces() -> None:
     os.chdir("/")
     _libc("capset", (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)())
 
+    hide_from_workers()
     # The first child is the namespace's init, which ignores signals; the second is the worker.
     for _ in range(2):
         if child := os.fork():
-            os.closerange(3, MAX_OPEN_FILES)
+            os.closerange(0, MAX_OPEN_FILES)
             os.waitpid(child, 0)
             os._exit(0)
+    _libc("prctl", PR_SET_DUMPABLE, 1, 0, 0, 0)
 
 
 def limit_resources() -> None:

@@ -1,0 +1,86 @@
+"""Run workers in bubblewrap, where they see Python, this package and the training data."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from nncourse.course import PACKAGE, Course
+from nncourse.datafiles import HELD_OUT
+from nncourse.errors import GraderFault, UsageError
+from nncourse.judge.connection import try_worker
+from nncourse.judge.launch import Confinement, Launcher
+from nncourse.worker.confine import JAIL, SCRATCH, SCRATCH_BYTES
+
+SYSTEM = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib"]
+SYSTEM += ["/etc/ld.so.cache", "/etc/alternatives"]
+WAY_OUT = "To grade without one, running students' code as yourself, add --no-sandbox."
+
+
+def sandboxed_launcher(course: Course) -> Launcher:
+    """A launcher whose sandbox has been seen to work."""
+    if sys.platform != "linux":
+        raise UsageError(
+            "Grading a class needs a sandbox, and so Linux: use a Linux virtual machine, "
+            f"or WSL on Windows. {WAY_OUT}"
+        )
+    if not shutil.which("bwrap"):
+        raise UsageError(
+            f"Grading a class needs bubblewrap: `sudo apt install bubblewrap`. {WAY_OUT}"
+        )
+    # Where namespaces may not nest, as under Ubuntu's AppArmor, each worker gets its own bubblewrap.
+    for nested in (True, False):
+        launcher = Launcher(course, confinement(course, nested))
+        try:
+            try_worker(launcher)
+            return launcher
+        except GraderFault as fault:
+            launcher.close()
+            reason = fault
+    raise UsageError(
+        f"The sandbox does not work here. {reason} It needs unprivileged user namespaces, "
+        f"which containers often forbid: use a Linux machine or virtual machine. {WAY_OUT}"
+    )
+
+
+def confinement(course: Course, nested: bool) -> Confinement:
+    command = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session"]
+    command += [f"--unshare-{kind}" for kind in ("pid", "net", "ipc", "uts", "cgroup-try")]
+    if os.getuid() == 0:  # keep just enough to become `nobody`
+        command += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+    else:
+        command += ["--unshare-user", *([] if nested else ["--disable-userns"])]
+    command += ["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", JAIL]
+    size = [] if nested else ["--size", str(SCRATCH_BYTES // 2)]
+    for folder in [SCRATCH] if nested else [SCRATCH, "/tmp"]:
+        command += [*size, "--perms", "1777", "--tmpfs", folder]
+
+    for path in _visible():
+        command += _show(path)
+    if (PACKAGE / "bundled").is_dir():
+        command += ["--tmpfs", str(PACKAGE / "bundled")]
+    for path in sorted(course.data.iterdir()):
+        if not path.match(HELD_OUT):
+            command += _show(path)
+    if (PACKAGE / "bundled").is_dir():
+        command += ["--remount-ro", str(PACKAGE / "bundled")]
+    command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+    return Confinement(command, "namespaces" if nested else "user", SCRATCH)
+
+
+def _show(path: Path) -> list[str]:
+    # Left to itself, bubblewrap makes the folders above a mount for their owner alone.
+    return ["--dir", str(path.parent), "--ro-bind", str(path), str(path)]
+
+
+def _visible() -> list[Path]:
+    """Only the parts of a prefix that Python needs: the prefix itself may be someone's home."""
+    prefixes = {Path(sys.prefix), Path(sys.base_prefix), Path(sys.base_prefix).resolve()}
+    link = Path(sys.executable)
+    while link.is_symlink():
+        link = Path(os.path.normpath(link.parent / link.readlink()))
+        prefixes.add(link.parents[1])
+    parts = [prefix / part for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
+    libraries = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
+    wanted = {path for path in [*map(Path, SYSTEM), *parts, *libraries, PACKAGE] if path.exists()}
+    return sorted(path for path in wanted if not wanted & set(path.parents))

@@ -1,0 +1,135 @@
+"""Each guard of the sandbox, tried on this test's own files and loopback server."""
+
+import os
+import socket
+from textwrap import dedent, indent
+
+import psutil
+import pytest
+import toy
+
+from nncourse.classroom.sandbox import confinement, sandboxed_launcher
+from nncourse.errors import UsageError
+from nncourse.judge.launch import Launcher
+
+
+@pytest.fixture(scope="module", params=["nested", "one bubblewrap each"])
+def sandbox(request, tmp_path_factory):
+    course = toy.make_course(tmp_path_factory.mktemp("course"))
+    try:
+        launcher = sandboxed_launcher(course)
+    except UsageError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"no sandbox: {error}")
+    if request.param != "nested":
+        launcher.close()
+        launcher = Launcher(course, confinement(course, nested=False), preload=False)
+    with launcher:
+        yield launcher
+
+
+def told(launcher, body):
+    """What a student's function returns, or the message that it earns."""
+    code = "import os, socket, subprocess, time\ndef tell():\n" + indent(dedent(body), "    ")
+    result = toy.grade(launcher, code)
+    assert toy.statuses(result)[:2] == ["passed", "passed"]
+    return result.tasks[2].message or "True"
+
+
+def test_training_data_and_scratch_files_work(sandbox):
+    body = """
+        from nncourse import datasets
+        for path in ("here.txt", "/tmp/there.txt"):
+            open(path, "w").write("x")
+        (x, _), (x_test, _) = datasets.load_boston()
+        return len(x), len(x_test), os.getuid() != 0
+    """
+    assert told(sandbox, body) == "(404, 0, True)"
+
+
+def test_private_files_cannot_be_seen(sandbox, course, tmp_path):
+    (tmp_path / "grades.csv").write_text("private")
+    root = sandbox.course.root
+    private = [tmp_path / "grades.csv", root / "data/mnist_test.npz", root / "exercises"]
+    private += [root / "tests", course.solutions, course.data / "mnist_test.npz"]
+    assert all(path.exists() for path in private)
+    body = f"return [path for path in {list(map(str, private))} if os.path.exists(path)]"
+    assert told(sandbox, body) == "[]"
+
+
+def test_the_instructors_environment_is_not_passed_on(sandbox, monkeypatch):
+    monkeypatch.setenv("GRADEBOOK_TOKEN", "private")
+    sandbox.close()
+    assert told(sandbox, "return 'GRADEBOOK_TOKEN' in os.environ, 'PATH' in os.environ") == (
+        "(False, True)"
+    )
+
+
+def test_there_is_no_network(sandbox):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        message = told(sandbox, f"socket.create_connection({server.getsockname()}, 2); return True")
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert "Error" in message
+
+
+def test_nothing_carries_over_to_the_next_student(sandbox):
+    folders = [".", "/", "/tmp", "/scratch", "/dev", "/dev/shm", "/jail", str(sandbox.course.data)]
+    first = f"""
+        import numpy
+        numpy.left_behind = True
+        subprocess.Popen(["sleep", "654.321"], start_new_session=True)
+        written = 0
+        for folder in {folders}:
+            try:
+                written += open(folder + "/left-behind", "w").write("x")
+            except OSError:
+                pass
+        return written >= 3
+    """
+    assert told(sandbox, first) == "True"
+    assert not [p for p in psutil.process_iter(["cmdline"]) if "654.321" in str(p.info)]
+    second = f"""
+        import numpy
+        found = [folder for folder in {folders} if os.path.exists(folder + "/left-behind")]
+        return found, hasattr(numpy, "left_behind")
+    """
+    assert told(sandbox, second) == "([], False)"
+
+
+def test_the_package_is_read_only(sandbox):
+    body = "import nncourse; return os.access(nncourse.__file__, os.W_OK), 'tried'"
+    assert told(sandbox, body) == "(False, 'tried')"
+
+
+def test_disk_is_capped(sandbox):
+    body = """
+        for number in range(40):
+            open(f"file{number}", "wb").write(bytes(10_000_000))
+        return True
+    """
+    assert "No space left" in told(sandbox, body)
+
+
+def test_processes_are_capped(sandbox):
+    body = "return len([subprocess.Popen(['sleep', '30']) for _ in range(300)]) == 300"
+    message = told(sandbox, body)
+    assert "Resource temporarily unavailable" in message or "processes" in message
+
+
+def test_memory_is_capped(sandbox):
+    assert "GB of memory" in told(sandbox, "return len(bytearray(5 * 2**30)) > 0")
+
+
+def test_cpu_time_is_capped_and_the_line_is_named(sandbox):
+    result = toy.grade(sandbox, "def double(values):\n    while True: pass")
+    assert toy.statuses(result) == ["failed", "passed", "passed"]
+    assert result.tasks[0].location == f"ex01_toy.py:{toy.FIRST_ADDED_LINE + 1}"
+
+
+def test_without_bubblewrap_grading_stops_and_says_what_to_do(course, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(UsageError, match="--no-sandbox"):
+        sandboxed_launcher(course)
