@@ -1,0 +1,213 @@
+"""One neuron that learns (the perceptron).
+
+Goal: build a neuron, teach it from examples, and find a problem that it can never learn.
+Time: about 40 minutes. Check your work with `make perceptron`, or `nncourse check perceptron`.
+
+Every lesson works in the same way:
+
+1. Each function below is a *task*. Its docstring says all that the checks ask for, and any code
+   that does what it says will pass. Loops are fine, and so is calling an earlier task.
+2. Replace the line `raise NotImplementedError` with your code, and save the file.
+3. Run `make perceptron`. Each task is *passed*, *failed* (with the reason), *todo* (not begun) or
+   *blocked* (waiting for another task). Check as often as you like: it costs no marks.
+4. Stuck? `make hint-perceptron` gives a hint, and a stronger one if you ask again.
+5. When all have passed, `make run-perceptron` draws pictures into the folder `plots`. Then try the
+   experiments at the end of the file.
+
+A perceptron answers a yes-or-no question. It multiplies each input by a *weight*, and adds them up
+with a *bias*. It *fires* if this *weighted sum* is above 0:
+
+    a = w1 * x1 + w2 * x2 + ... + bias
+    prediction = 1 if a > 0, otherwise 0
+
+The inputs of one example are a *sample*. We keep n samples of d inputs in an array of shape (n, d),
+one to a row. In NumPy, `u @ v` multiplies two vectors entry by entry and adds up the products; if u
+is a table, it does so for every row.
+
+With two inputs, the points where a = 0 form a straight line, the *boundary*. The perceptron says 1
+on one side of it and 0 on the other. To learn is to move that line. Show the perceptron a sample x
+with the right answer, its *target*, and apply this rule:
+
+    step = learning_rate * (target - prediction)
+    new weights = weights + step * x
+    new bias = bias + step
+
+A right prediction changes nothing, and a wrong one moves the sum towards the right side of 0. One
+pass through all the samples is an *epoch*. If some line separates the 1s from the 0s, the rule will
+find one. If none does, the rule never settles.
+
+The jump from 0 to 1 has no slope to follow, so later lessons use a smooth curve, the *sigmoid*:
+
+    sigmoid(a) = 1 / (1 + exp(-a))
+
+No task may change the arrays that it is given. Take care: `array += ...` does change the array,
+while `array = array + ...` makes a new one.
+"""
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from nncourse import plots
+
+
+def fires(weight: float, bias: float, x: float) -> int:
+    """A perceptron with one input: return 1 if its weighted sum is above 0, and otherwise 0.
+
+    All three arguments are plain numbers. For example, fires(2, -3, 5) is 1, as 2 * 5 - 3 is 7.
+    """
+    # BEGIN SOLUTION
+    return 1 if weight * x + bias > 0 else 0
+    # END SOLUTION
+
+
+def predict(weights: np.ndarray, bias: float, x: np.ndarray) -> np.ndarray:
+    """Return a prediction for each row of x, as an array (n,) of 0s and 1s.
+
+    x is (n, d) and `weights` is (d,). A row gets 1 if its weighted sum is above 0.
+    """
+    # BEGIN SOLUTION
+    return (x @ weights + bias > 0).astype(int)
+    # END SOLUTION
+
+
+def boundary(weights: np.ndarray, bias: float, x1: np.ndarray) -> np.ndarray:
+    """For each value in x1 (n,), return the x2 that puts the point (x1, x2) on the boundary.
+
+    `weights` holds w1 and w2, and w2 is not 0. The result is (n,).
+    """
+    # BEGIN SOLUTION
+    return -(weights[0] * x1 + bias) / weights[1]
+    # END SOLUTION
+
+
+def update(
+    weights: np.ndarray, bias: float, x: np.ndarray, target: int, learning_rate: float
+) -> tuple[np.ndarray, float]:
+    """Apply the learning rule once, to one sample x (d,) whose target is 0 or 1.
+
+    Return the new (weights, bias): an array (d,) and a number.
+    """
+    # BEGIN SOLUTION
+    prediction = 1 if x @ weights + bias > 0 else 0
+    step = learning_rate * (target - prediction)
+    return weights + step * x, bias + step
+    # END SOLUTION
+
+
+def train(
+    x: np.ndarray, y: np.ndarray, learning_rate: float, max_epochs: int
+) -> tuple[np.ndarray, float, list[int]]:
+    """Learn the targets y (n,) of the rows x (n, d). Return (weights, bias, errors_per_epoch).
+
+    Start with the weights and the bias at 0. In each epoch, visit the rows in order: count an
+    error if the row is predicted wrongly at that moment, then apply the learning rule to it.
+    Stop after an epoch with no error, or after `max_epochs` epochs, whichever comes first.
+    `errors_per_epoch` lists the count of every epoch that ran, as in [3, 1, 0].
+    """
+    # BEGIN SOLUTION
+    weights, bias = np.zeros(x.shape[1]), 0.0
+    errors_per_epoch = []
+    for _ in range(max_epochs):
+        errors = 0
+        for row, target in zip(x, y, strict=True):
+            prediction = 1 if row @ weights + bias > 0 else 0
+            if prediction != target:
+                errors += 1
+            weights, bias = update(weights, bias, row, target, learning_rate)
+        errors_per_epoch.append(errors)
+        if errors == 0:
+            break
+    return weights, bias, errors_per_epoch
+    # END SOLUTION
+
+
+def sigmoid_unit(weights: np.ndarray, bias: float, x: np.ndarray) -> np.ndarray:
+    """Return the sigmoid of each row's weighted sum, (n,). The arguments are as in `predict`."""
+    # BEGIN SOLUTION
+    return 1 / (1 + np.exp(-(x @ weights + bias)))
+    # END SOLUTION
+
+
+# The rest is given. `make run-perceptron` runs it, using your functions.
+
+CORNERS = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
+GATES = {"AND": [0, 0, 0, 1], "OR": [0, 1, 1, 1], "XOR": [0, 1, 1, 0]}
+
+
+def draw(axes, weights: np.ndarray, bias: float, x: np.ndarray, y: np.ndarray, span: tuple) -> None:
+    """Draw the samples, over orange where the perceptron says 1 and blue where it says 0."""
+    ticks = np.linspace(*span, 200)
+    points = np.array([(x1, x2) for x2 in ticks for x1 in ticks])
+    answers = np.reshape(predict(weights, bias, points), (200, 200))
+    axes.contourf(ticks, ticks, answers, [-0.5, 0.5, 1.5], colors=["#dbe9f6", "#fde5cc"])
+    if weights[1] != 0:
+        axes.plot(ticks, boundary(weights, bias, ticks), color="black")
+    axes.scatter(*x[y == 0].T, color="tab:blue", marker="o", label="target 0")
+    axes.scatter(*x[y == 1].T, color="tab:orange", marker="^", label="target 1")
+    axes.set(xlim=span, ylim=span, xlabel="x1", ylabel="x2", aspect="equal")
+
+
+def plot_one_input(weight: float, bias: float) -> None:
+    x = np.linspace(-2, 4, 300)
+    figure, axes = plt.subplots(figsize=(6, 3.5))
+    axes.plot(x, [fires(weight, bias, value) for value in x], label="perceptron")
+    axes.plot(x, sigmoid_unit(np.array([weight]), bias, x.reshape(-1, 1)), label="sigmoid unit")
+    axes.set(xlabel="x", ylabel="output", title=f"One input: weight {weight}, bias {bias}")
+    axes.legend()
+    plots.save(figure, "ex01_one_input")
+
+
+def plot_learning(learning_rate: float) -> None:
+    rng = np.random.default_rng(3)
+    y = np.arange(60) % 2
+    x = rng.normal(0, 0.5, (60, 2)) + np.array([[-0.2, 0.2], [1.6, 1.4]])[y]
+    weights, bias = np.array([1.0, -1.0]), 0.5  # a poor first guess
+    figure, grid = plt.subplots(2, 3, figsize=(10, 7), layout="constrained")
+    for axes, (start, seen) in zip(
+        grid.flat, [(0, 0), (0, 2), (2, 5), (5, 10), (10, 25), (25, 60)], strict=True
+    ):
+        for index in range(start, seen):
+            weights, bias = update(weights, bias, x[index], y[index], learning_rate)
+            weights = np.array(weights)
+        draw(axes, weights, bias, x[:seen], y[:seen], (-2, 3))
+        axes.set_title(f"After {seen} samples")
+    grid[0, 0].legend()
+    plots.save(figure, "ex01_learning")
+
+
+def plot_gates(learning_rate: float, max_epochs: int) -> None:
+    figure, grid = plt.subplots(2, len(GATES), figsize=(10, 6.5), layout="constrained")
+    for (name, targets), (above, below) in zip(GATES.items(), grid.T, strict=True):
+        y = np.array(targets)
+        weights, bias, errors = train(CORNERS, y, learning_rate, max_epochs)
+        verdict = "learned" if errors[-1] == 0 else "not learned"
+        print(f"{name}: {verdict}. Errors in each epoch:", *errors)
+        draw(above, np.array(weights), bias, CORNERS, y, (-0.5, 1.5))
+        above.set_title(f"{name}: {verdict}")
+        below.plot(range(1, len(errors) + 1), errors, "o-")
+        below.set(xlabel="epoch", ylabel="errors", ylim=(-0.2, 4.2), yticks=range(5))
+        below.locator_params(axis="x", integer=True)
+    plots.save(figure, "ex01_gates")
+
+
+def main() -> None:
+    plot_one_input(weight=3, bias=-3)
+    plot_learning(learning_rate=0.25)
+    plot_gates(learning_rate=1.0, max_epochs=12)
+
+
+if __name__ == "__main__":
+    main()
+
+# Experiments
+#
+# Change `main` or `GATES`, then look at the pictures that `make run-perceptron` draws.
+#
+# 1. Give `plot_one_input` another bias, then a weight of 30 and a bias of -30. What moves the
+#    jump, and what makes the sigmoid look like it?
+# 2. Give XOR 1,000 epochs. Then try to separate its four points with a ruler.
+# 3. Add "NAND": [1, 1, 1, 0] to GATES. Of the 16 possible gates, which two cannot be learned?
+# 4. Give `plot_gates` a learning rate of 8. Why do the errors stay the same? Why does the rate
+#    matter in `plot_learning`, where the weights do not start at 0?
+# 5. Call `train` on XOR with a third input, x1 * x2. Why does it succeed now? In the next lesson,
+#    other neurons supply such inputs.
