@@ -193,8 +193,9 @@ def _end(process: psutil.Popen, log: IO[bytes]) -> None:
     for member in [*_descendants(process), process]:
         with contextlib.suppress(psutil.Error):
             member.kill()
-    with contextlib.suppress(OSError, psutil.Error), log, process.stdout, process.stdin:
-        process.wait()
+    for finish in (process.wait, process.stdin.close, process.stdout.close, log.close):
+        with contextlib.suppress(OSError, psutil.Error):
+            finish()
 
 
 class _Nursery:
