@@ -77,12 +77,20 @@ def randomize(student: Student, model: Any, sizes: Sequence[int]) -> Layers:
         (student.rng.normal(0, 1.5 / np.sqrt(size[0]), size), student.rng.normal(0, 0.5, size[1]))
         for size in pairwise(sizes)
     ]
+    assign(student, model, layers, kernels)
+    return layers
+
+
+def assign(
+    student: Student, model: Any, layers: Layers, kernels: Sequence[Any] | None = None
+) -> None:
+    """Give a built model these weights, listed first to last. `kernels` are its kernels' shapes."""
+    kernels = kernels or [weight.shape for weight in student.probe(probes.weights, model)[::2]]
     unplaced = list(layers)  # a subclass may create its layers in any order
     ordered: list[np.ndarray] = []
     for shape in kernels:
         ordered += unplaced.pop([kernel.shape for kernel, _ in unplaced].index(shape))
     student.probe(probes.set_weights, model, ordered)
-    return layers
 
 
 def output_activation(student: Student, model: Any, sizes: Sequence[int], hidden: str) -> str:
