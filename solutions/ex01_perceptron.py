@@ -130,7 +130,7 @@ def sigmoid_unit(weights: np.ndarray, bias: float, x: np.ndarray) -> np.ndarray:
 
 # The rest is given. `make run-perceptron` runs it, using your functions.
 
-CORNERS = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
+CORNERS = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]
 GATES = {"AND": [0, 0, 0, 1], "OR": [0, 1, 1, 1], "XOR": [0, 1, 1, 0]}
 
 
@@ -178,11 +178,11 @@ def plot_learning(learning_rate: float) -> None:
 def plot_gates(learning_rate: float, max_epochs: int) -> None:
     figure, grid = plt.subplots(2, len(GATES), figsize=(10, 6.5), layout="constrained")
     for (name, targets), (above, below) in zip(GATES.items(), grid.T, strict=True):
-        y = np.array(targets)
-        weights, bias, errors = train(CORNERS, y, learning_rate, max_epochs)
+        x, y = np.array(CORNERS), np.array(targets)
+        weights, bias, errors = train(x, y, learning_rate, max_epochs)
         verdict = "learned" if errors[-1] == 0 else "not learned"
         print(f"{name}: {verdict}. Errors in each epoch:", *errors)
-        draw(above, np.array(weights), bias, CORNERS, y, (-0.5, 1.5))
+        draw(above, np.array(weights), bias, x, y, (-0.5, 1.5))
         above.set_title(f"{name}: {verdict}")
         below.plot(range(1, len(errors) + 1), errors, "o-")
         below.set(xlabel="epoch", ylabel="errors", ylim=(-0.2, 4.2), yticks=range(5))

@@ -100,7 +100,7 @@ def error_reversed(weights, bias, x, target, learning_rate):
     return reference(weights, bias, x, target, -learning_rate)
 
 
-@wrong("update", "bias is never updated")
+@wrong("update", "bias is not updated")
 def bias_kept(weights, bias, x, target, learning_rate):
     return reference(weights, bias, x, target, learning_rate)[0], bias
 

@@ -59,9 +59,9 @@ def some_weights(rng, inputs):
     return np.append(quarters(rng, inputs - 1), rng.choice([-2.0, 2.0]))
 
 
-def telling_sums(rng):
-    """Sums near 0 and far from it, on both sides."""
-    return rng.permutation([-24, -5, -1, -0.5, -1 / 256, 1 / 256, 0.25, 0.5, 1, 6, 25])
+def telling_sums(rng, bias):
+    """Sums on both sides of 0, on which no two of the known mistakes agree."""
+    return rng.permutation([-24, -1, -0.5, -1 / 256, 1 / 256, 0.25, 0.5, 0.75, 1, 25, 1.5 * bias])
 
 
 def wrong_predictions(sums, bias):
@@ -79,7 +79,8 @@ def wrong_predictions(sums, bias):
 @task("fires", points=1)
 def test_one_input_fires_when_the_sum_is_above_0(student, rng):
     for weight in (2.0, -0.5):
-        bias, sums = float(quarters(rng)), telling_sums(rng)
+        bias = float(quarters(rng))
+        sums = telling_sums(rng, bias)
         inputs = ((sums - bias) / weight).tolist()
         answers = [expect.number(student.fires(weight, bias, x)) for x in inputs]
         known = wrong_predictions(sums, bias).items()
@@ -108,7 +109,8 @@ def one_for_each_row(result, x):
 @task("predict", points=2)
 def test_each_row_fires_when_its_sum_is_above_0(student, rng):
     for inputs, count in [(2, 11), (5, 11), (1, 11), (3, 3), (4, 1)]:
-        weights, bias, sums = some_weights(rng, inputs), quarters(rng), telling_sums(rng)[:count]
+        weights, bias = some_weights(rng, inputs), quarters(rng)
+        sums = telling_sums(rng, bias)[:count]
         x = rows_with_sums(rng, weights, bias, sums)
         answers = one_for_each_row(student.predict(weights, bias, x), x)
         mistakes = wrong_predictions(sums, bias)
@@ -156,7 +158,7 @@ def test_the_weighted_sum_is_0_on_the_boundary(student, rng):
 def changes_made(student, rng, total, target, inputs=3):
     """Update on a sample whose sum is `total`. Returns it, the rate and the two changes."""
     weights, rate = some_weights(rng, inputs), rng.uniform(0.1, 0.4)
-    # The bias is on the sum's side of 0 and outweighs the rest, so forgetting it shows.
+    # In a sum near 0, the bias decides the sign, so forgetting it shows.
     bias = (-1 if total < 0 else 1) * abs(quarters(rng))
     x = rows_with_sums(rng, weights, bias, np.array([total]))[0]
     result = student.update(weights, bias, x, target, rate)
@@ -194,8 +196,8 @@ def expect_step(student, rng, total, target, inputs):
     }
     rule = "Each weight moves by learning_rate * (target - prediction) times its own input."
     expect.close(weight_change, step * x, "The change in the weights", known, rule, 1e-5)
-    known = mistakes(1) | {"The bias is never updated. It moves by the step too.": 0}
     rule = "The bias moves by the same step, from the prediction made before anything changed."
+    known = mistakes(1) | {f"The bias is not updated. {rule}": 0}
     expect.close(bias_change, step, "The change in the bias", known, rule, 1e-5)
 
 
