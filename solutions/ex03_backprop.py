@@ -1,0 +1,274 @@
+"""Learning by backpropagation.
+
+Goal: find how the loss depends on every weight, and use that to teach a network XOR.
+Time: about 90 minutes. Check your work with `make backprop`, or `nncourse check backprop`.
+
+A network is a list of layers, first to last. Each is a pair (weights, bias), with shapes
+(inputs, outputs) and (outputs,). Samples are rows. Every layer uses tanh, the last one too:
+
+    a = inputs @ weights + bias       the weighted sums
+    h = tanh(a)                       the layer's output, and the next layer's inputs
+
+The last layer's output is y. The *loss* says how far it is from the targets t:
+
+    loss = sum((y - t) ** 2) / 2      summed over every row and every output
+
+The *gradient* holds the slope of the loss along each weight. It points uphill, so *gradient
+descent* takes a small step the other way, again and again:
+
+    new weight = weight - learning_rate * slope
+
+You can measure a slope by nudging one weight and running the network again, but that is slow.
+*Backpropagation* gets all the slopes from one pass backward, by the chain rule. Call the slope of
+the loss along a unit's weighted sum its *delta*. An output unit changes the loss directly. A hidden
+unit j changes it through each unit k of the next layer:
+
+    output unit:    delta[j] = (y[j] - t[j]) * tanh'(a[j])
+    hidden unit:    delta[j] = sum(next_weights[j, k] * next_delta[k] for each k) * tanh'(a[j])
+
+A weight acts on the weighted sum through its input, and a bias through an input of 1. So for one
+sample the slopes are as follows, and for a batch they are summed over the rows:
+
+    d_weights[i, j] = inputs[i] * delta[j]
+    d_bias[j] = delta[j]
+
+Both of our activations have derivatives that can be written with their own outputs. The backward
+pass therefore needs only the outputs h that the forward pass has already computed:
+
+    s = sigmoid(a) = 1 / (1 + exp(-a))      sigmoid'(a) = s * (1 - s)
+    h = tanh(a)                             tanh'(a) = 1 - h ** 2
+
+Use NumPy only. No task may change the arrays or the lists that it is given.
+"""
+
+from collections.abc import Callable
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from nncourse import plots
+
+Layers = list[tuple[np.ndarray, np.ndarray]]
+
+
+def sigmoid_derivative(a: np.ndarray) -> np.ndarray:
+    """Return the slope of the sigmoid at each weighted sum in `a`, an array of any shape."""
+    # BEGIN SOLUTION
+    s = 1 / (1 + np.exp(-a))
+    return s * (1 - s)
+    # END SOLUTION
+
+
+def tanh_derivative(a: np.ndarray) -> np.ndarray:
+    """Return the slope of tanh at each weighted sum in `a`, an array of any shape."""
+    # BEGIN SOLUTION
+    return 1 - np.tanh(a) ** 2
+    # END SOLUTION
+
+
+def forward(layers: Layers, x: np.ndarray) -> list[np.ndarray]:
+    """Return a list of each layer's output for the rows x, first to last, without x itself.
+
+    There may be any number of layers, of any sizes. Each output has shape (rows, units).
+    """
+    # BEGIN SOLUTION
+    outputs = []
+    for weights, bias in layers:
+        x = np.tanh(x @ weights + bias)
+        outputs.append(x)
+    return outputs
+    # END SOLUTION
+
+
+def loss(y: np.ndarray, t: np.ndarray) -> float:
+    """Return half the sum of the squared errors, as one number; y and t are (rows, outputs)."""
+    # BEGIN SOLUTION
+    return np.sum((y - t) ** 2) / 2
+    # END SOLUTION
+
+
+def numerical_gradient(f: Callable[[np.ndarray], float], w: np.ndarray, step: float) -> np.ndarray:
+    """Return the slope of f along each entry of the float array w, in an array of w's shape.
+
+    f takes an array of that shape, which can be any shape. Nudge one entry at a time, both ways:
+
+        slope = (f(w with the entry raised by step) - f(w with it lowered by step)) / (2 * step)
+    """
+    # BEGIN SOLUTION
+    slopes = np.zeros(w.shape)
+    for index in np.ndindex(w.shape):
+        nudge = np.zeros(w.shape)
+        nudge[index] = step
+        slopes[index] = (f(w + nudge) - f(w - nudge)) / (2 * step)
+    return slopes
+    # END SOLUTION
+
+
+def output_delta(y: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """Return the last layer's deltas, from its outputs y and the targets t.
+
+    All three are (rows, outputs). Take care: y has already been through tanh.
+    """
+    # BEGIN SOLUTION
+    return (y - t) * (1 - y**2)
+    # END SOLUTION
+
+
+def hidden_delta(h: np.ndarray, next_weights: np.ndarray, next_delta: np.ndarray) -> np.ndarray:
+    """Return a hidden layer's deltas (rows, units), from its outputs h (rows, units).
+
+    The layer after it has weights (units, next units) and deltas (rows, next units).
+    """
+    # BEGIN SOLUTION
+    return (next_delta @ next_weights.T) * (1 - h**2)
+    # END SOLUTION
+
+
+def gradients(layers: Layers, x: np.ndarray, t: np.ndarray) -> Layers:
+    """Return the gradient of `loss` on the rows x, whose targets t are (rows, outputs).
+
+    It is a list with a pair (d_weights, d_bias) for each layer, first to last, in the shapes of
+    that layer's weights and bias. There may be any number of layers, of any sizes.
+    """
+    # BEGIN SOLUTION
+    *inputs, y = [x, *forward(layers, x)]  # inputs[i] goes into layer i
+    delta = output_delta(y, t)
+    grads = []
+    for i in reversed(range(len(layers))):
+        grads.insert(0, (inputs[i].T @ delta, delta.sum(axis=0)))
+        if i > 0:
+            delta = hidden_delta(inputs[i], layers[i][0], delta)
+    return grads
+    # END SOLUTION
+
+
+def sgd_step(layers: Layers, grads: Layers, learning_rate: float) -> Layers:
+    """Return a new list of layers, with every weight and bias moved one step downhill.
+
+    `grads` is laid out as `gradients` returns it.
+    """
+    # BEGIN SOLUTION
+    return [
+        (weights - learning_rate * d_weights, bias - learning_rate * d_bias)
+        for (weights, bias), (d_weights, d_bias) in zip(layers, grads, strict=True)
+    ]
+    # END SOLUTION
+
+
+def random_layers(sizes: list[int], rng: np.random.Generator) -> Layers:
+    """Return an untrained network. Sizes [2, 4, 1] mean 2 inputs, 4 hidden units and 1 output.
+
+    Biases start at 0. Units that started with equal weights would get equal updates for ever, so
+    draw each weight on its own from `rng`, with mean 0 and standard deviation 1 / sqrt(inputs),
+    where `inputs` is the number of inputs to its layer.
+    """
+    # BEGIN SOLUTION
+    layers = []
+    for i in range(len(sizes) - 1):
+        inputs, outputs = sizes[i], sizes[i + 1]
+        layers.append((rng.normal(0, 1 / np.sqrt(inputs), (inputs, outputs)), np.zeros(outputs)))
+    return layers
+    # END SOLUTION
+
+
+def train(
+    layers: Layers,
+    x: np.ndarray,
+    t: np.ndarray,
+    learning_rate: float,
+    epochs: int,
+    rng: np.random.Generator,
+) -> tuple[Layers, list[float]]:
+    """Train by *stochastic* gradient descent, starting from `layers`. Return (layers, losses).
+
+    Each epoch visits every row once, in a new random order drawn from `rng`, and takes a step on
+    that row's gradient alone. `losses` holds the loss on all the rows at the end of each epoch.
+    With 4 hidden units, the checks expect a loss under 0.05 on XOR after 300 epochs at rate 0.1.
+    """
+    # BEGIN SOLUTION
+    losses = []
+    for _ in range(epochs):
+        for row in rng.permutation(len(x)):
+            grads = gradients(layers, x[[row]], t[[row]])
+            layers = sgd_step(layers, grads, learning_rate)
+        losses.append(loss(forward(layers, x)[-1], t))
+    return layers, losses
+    # END SOLUTION
+
+
+# The rest is given. `make run-backprop` runs it, using your functions.
+
+
+def plot_slopes() -> None:
+    a = np.linspace(-5, 5, 201)
+    figure, axes = plt.subplots(figsize=(6, 3.5))
+    axes.plot(a, tanh_derivative(a), label="tanh'")
+    axes.plot(a, sigmoid_derivative(a), label="sigmoid'")
+    axes.set(xlabel="weighted sum", ylabel="slope", title="Far from 0, a unit hardly learns")
+    axes.legend()
+    plots.save(figure, "ex03_slopes")
+
+
+def compare_gradients(layers: Layers, x: np.ndarray, t: np.ndarray) -> None:
+    (weights, bias), *rest = layers
+
+    def loss_with(w: np.ndarray) -> float:
+        return loss(forward([(w, bias), *rest], x)[-1], t)
+
+    print("The first layer's d_weights, by backpropagation and then by nudging:")
+    print(np.round(gradients(layers, x, t)[0][0], 6))
+    print(np.round(numerical_gradient(loss_with, weights, 1e-5), 6))
+
+
+def plot_xor(layers: Layers, losses: list[float], x: np.ndarray, t: np.ndarray) -> None:
+    plane = np.linalg.lstsq(np.c_[x, np.ones(4)], t)[0]  # the best linear fit there is
+    linear_loss = loss(x @ plane[:2] + plane[2], t)
+    print(f"Loss of the network: {losses[-1]:.4f}. Of the best linear fit: {linear_loss:.4f}.")
+
+    figure, (left, middle, right) = plt.subplots(1, 3, figsize=(13, 3.8), layout="constrained")
+    left.semilogy(range(1, len(losses) + 1), losses, label="network")
+    left.axhline(linear_loss, color="gray", linestyle="--", label="best linear fit")
+    left.set(xlabel="epoch", ylabel="loss", title="Learning XOR")
+    left.legend()
+
+    u, v = np.meshgrid(np.linspace(-0.25, 1.25, 150), np.linspace(-0.25, 1.25, 150))
+    grid = np.c_[u.ravel(), v.ravel()]
+    colours = {"cmap": "coolwarm", "vmin": -1, "vmax": 1}
+    for axes, title, surface in [
+        (middle, "The network's output", forward(layers, grid)[-1]),
+        (right, "The best linear fit's output", grid @ plane[:2] + plane[2]),
+    ]:
+        image = axes.pcolormesh(u, v, surface.reshape(u.shape), **colours)
+        axes.scatter(x[:, 0], x[:, 1], c=t[:, 0], s=150, edgecolors="white", **colours)
+        axes.set(xlabel="first input", ylabel="second input", title=title)
+    figure.colorbar(image)
+    plots.save(figure, "ex03_xor")
+
+
+def main() -> None:
+    plot_slopes()
+    x = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
+    t = np.array([[-1.0], [1.0], [1.0], [-1.0]])  # XOR. tanh runs from -1 to 1, so false is -1
+    rng = np.random.default_rng()
+    layers = random_layers([2, 4, 1], rng)
+    compare_gradients(layers, x, t)
+
+    layers, losses = train(layers, x, t, 0.1, 300, rng)
+    for inputs, target, output in zip(x, t, forward(layers, x)[-1], strict=True):
+        print(f"{inputs} gives {output[0]:+.2f}; the target is {target[0]:+.0f}")
+    plot_xor(layers, losses, x, t)
+
+
+if __name__ == "__main__":
+    main()
+
+# Experiments
+#
+# Try these with `make run-backprop`, and put your answers back before you check them.
+#
+# 1. Run it several times. Does the network always learn the same surface?
+# 2. Use sizes [2, 2, 1], which are enough in principle. In how many of ten runs does it get stuck?
+#    Then try [2, 1], with no hidden layer.
+# 3. Start every weight at 0.5, and print the trained layers. How do the hidden units differ?
+# 4. Try learning rates of 0.001 and 2. What does each do to the loss curve?
+# 5. Nudge by 0.1 in `compare_gradients`, then by 1e-14. Why are both worse than 1e-5?

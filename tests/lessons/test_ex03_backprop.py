@@ -1,0 +1,624 @@
+"""Learning by backpropagation."""
+
+from contextlib import contextmanager
+from itertools import pairwise, permutations, product
+
+import numpy as np
+import probes_ex03
+
+from nncourse.checks import expect, task
+from nncourse.judge.connection import StudentError
+
+USES_KERAS = False
+HINTS = {
+    "sigmoid_derivative": [
+        "`a` holds weighted sums, so first compute the sigmoid of them.",
+        "With `s = 1 / (1 + np.exp(-a))`, the slope is s times what s lacks of 1.",
+    ],
+    "tanh_derivative": [
+        "`a` holds weighted sums, so first compute `np.tanh(a)`.",
+        "Square that, and subtract it from 1.",
+    ],
+    "forward": [
+        "Loop over the layers. Each one's output is the next one's input.",
+        "In `for weights, bias in layers:`, replace x by `np.tanh(x @ weights + bias)` "
+        "and append it to a list.",
+    ],
+    "loss": [
+        "Subtract, square, add up, halve. Nothing is averaged.",
+        "`np.sum` with no axis adds up every entry of `(y - t) ** 2`.",
+    ],
+    "numerical_gradient": [
+        "Start with zeros in the shape of w, and fill in one entry at a time.",
+        "`for index in np.ndindex(w.shape):` visits every entry, whatever the shape.",
+        "In the loop, make an array `nudge` that is 0 except for `step` at that index. "
+        "Compare `f(w + nudge)` with `f(w - nudge)`.",
+    ],
+    "output_delta": [
+        "It is the error times the slope of tanh, entry by entry.",
+        "`tanh_derivative` wants weighted sums, and you have outputs. "
+        "Written with the output, the slope is `1 - y**2`.",
+    ],
+    "hidden_delta": [
+        "First pass the next layer's deltas back through its weights. Then multiply by the slope.",
+        "Which matrix product turns (rows, next units) and (units, next units) into (rows, units)?",
+        "Multiply `next_delta @ next_weights.T` by `1 - h**2`, entry by entry.",
+    ],
+    "gradients": [
+        "Run `forward` and keep every output. Get the last layer's deltas, then walk backward.",
+        "A layer's inputs are the outputs of the layer before it, or x for the first. Its "
+        "gradient is `(inputs.T @ delta, delta.sum(axis=0))`.",
+        "Loop over `reversed(range(len(layers)))`. Put each pair at the front of the list, then "
+        "replace delta by `hidden_delta(inputs, weights, delta)`, with this layer's own inputs "
+        "and weights.",
+    ],
+    "sgd_step": [
+        "`zip(layers, grads)` pairs each layer with its gradient. Collect the results in a list.",
+        "The new weights are `weights - learning_rate * d_weights`, and likewise the bias. "
+        "`-=` would change the caller's arrays.",
+    ],
+    "random_layers": [
+        "Each two neighbours in `sizes` are the inputs and the outputs of one layer.",
+        "`rng.normal(mean, deviation, shape)` draws the weights, and `np.zeros` makes the bias.",
+    ],
+    "train": [
+        "You need two loops: over the epochs, and over `rng.permutation(len(x))`.",
+        "`x[row]` has only one axis. `x[[row]]` is a table of one row, which `gradients` wants.",
+        "For each row, replace `layers` by `sgd_step(layers, gradients(...), learning_rate)`. "
+        "After the inner loop, append `loss(forward(layers, x)[-1], t)`.",
+    ],
+}
+TOLERANCE = 1e-4  # leaves room for float32
+XOR_LOSS = 0.05
+FLAT_TARGETS = (
+    "Flat targets (rows,) against a column (rows, 1) broadcast to (rows, rows), which compares "
+    "every output with every target. Keep both as tables."
+)
+# What is often put for the slope of tanh, given a unit's output h.
+WRONG_SLOPES = {
+    "The derivative of tanh is missing": np.ones_like,
+    "tanh was applied twice in the derivative: the outputs have been through it already": (
+        lambda h: 1 - np.tanh(h) ** 2
+    ),
+    "The sigmoid's derivative was used in place of tanh's": lambda h: h * (1 - h),
+    "The derivative of tanh lacks its square": lambda h: 1 - h,
+    "The derivative of tanh has a plus for its minus": lambda h: 1 + h**2,
+    "The derivative of tanh squares too much: only the output is squared": lambda h: (1 - h) ** 2,
+    "The derivative of tanh squares the weighted sum, not the output": (
+        lambda h: 1 - np.arctanh(h) ** 2
+    ),
+    "tanh itself was used in place of its derivative": lambda h: h,
+}
+
+
+def sigmoid(a):
+    return (1 + np.tanh(a / 2)) / 2
+
+
+def slope_of(f, a):
+    """Nudge by an imaginary step, which loses no digits to a subtraction."""
+    return f(a + 1e-20j).imag * 1e20
+
+
+def nudged(f, w):
+    """The gradient of f at w, measured one entry at a time."""
+    nudges = np.eye(w.size).reshape(w.size, *w.shape)
+    return np.reshape([f(w + 1e-20j * nudge).imag * 1e20 for nudge in nudges], w.shape)
+
+
+def network(rng, sizes):
+    return [
+        (rng.normal(0, 0.9 / np.sqrt(inputs), (inputs, units)), signed(rng, units) / 2)
+        for inputs, units in pairwise(sizes)
+    ]
+
+
+def signed(rng, shape):
+    """Values of either sign that keep away from 0 and from 1."""
+    return rng.uniform(0.3, 0.9, shape) * rng.choice([-1, 1], shape)
+
+
+def output(layers, x, activations=None):
+    for (weights, bias), f in zip(layers, activations or [np.tanh] * len(layers), strict=True):
+        x = f(x @ weights + bias)
+    return x
+
+
+def half_squares(errors):
+    return np.sum(errors**2) / 2
+
+
+def measured_gradient(layers, x, t, at, activations=None):
+    """(d_weights, d_bias) of layer `at`, found by nudging and not by the chain rule."""
+
+    def loss_with(weights, bias):
+        changed = [*layers[:at], (weights, bias), *layers[at + 1 :]]
+        return half_squares(output(changed, x, activations) - t)
+
+    weights, bias = layers[at]
+    return nudged(lambda w: loss_with(w, bias), weights), nudged(
+        lambda b: loss_with(weights, b), bias
+    )
+
+
+def factor_between(actual, expected):
+    """The one number that turns `expected` into `actual`, if there is one."""
+    factor = np.vdot(actual, expected) / np.vdot(expected, expected)
+    is_exact = np.abs(actual - factor * expected).max() <= TOLERANCE * np.abs(actual).max()
+    return factor if is_exact else None
+
+
+def pattern(actual, expected, mistakes, rows=None):
+    """Name how wrong slopes relate to the true ones, or to those of a known mistake."""
+    if not actual.any():
+        return "Every entry is zero, so nothing would be learned. Is the result ever filled in?"
+    factor = factor_between(actual, expected)
+    if factor is None:
+        causes = (cause for cause, wrong in mistakes.items() if factor_between(actual, wrong))
+        return next(causes, "")
+    if np.isclose(factor, -1, rtol=1e-3):
+        return "Every entry has the wrong sign. Check the order of each subtraction."
+    cause = f"Every entry is off by a constant factor of {factor:.4g}."
+    if rows and rows > 2 and np.isclose(abs(factor) * rows, [1, 2], rtol=1e-3).any():
+        return f"{cause} That is a mean over the {rows} rows, but the loss is a sum."
+    if rows and np.isclose(abs(factor), 2, rtol=1e-3):
+        return f"{cause} The half in the loss cancels the 2 from the square."
+    return cause + " The sign is wrong too." * bool(factor < 0)
+
+
+def expect_slopes(actual, expected, what, mistakes, otherwise, rows=None):
+    if not expect.matches(actual, expected, TOLERANCE):
+        cause = pattern(actual, expected, mistakes, rows) or otherwise
+        expect.close(actual, expected, what, otherwise=cause, tolerance=TOLERANCE)
+
+
+@contextmanager
+def trying(sizes):
+    """Beside an error about shapes, say which network caused it."""
+    try:
+        yield
+    except StudentError as error:
+        if error.failure.kind in ("ValueError", "IndexError"):
+            error.failure.message += (
+                f"\nThe network's sizes were {list(sizes)}. Any sizes and any number of layers "
+                "must work, so none may be hard-coded."
+            )
+        raise
+
+
+def as_layers(value, sizes, names=("weights", "bias"), what="The result"):
+    """`value` as a list of pairs of arrays, in the shapes of a network of these sizes."""
+    shapes, layers = list(pairwise(sizes)), []
+    count = len(value) if isinstance(value, list | tuple) else len(shapes)
+    assert count == len(shapes), (
+        f"{what} has {count} entries; expected {len(shapes)}, a pair for each layer of a network "
+        f"with sizes {list(sizes)}. Does the loop miss a layer, or is their number hard-coded?"
+    )
+    for number, pair in enumerate(expect.items(value, count, "layer", what), start=1):
+        inputs, units = shapes[number - 1]
+        weights, bias = expect.parts(pair, *names, what=f"Layer {number}")
+        causes = {
+            shapes[-number]: "The list runs backward. Put the first layer first.",
+            (units, inputs): "It is transposed: weights are (inputs, outputs).",
+            (units,): "The weights come first in each pair, and then the bias.",
+        }
+        weights = expect.array(weights, (inputs, units), f"Layer {number}'s {names[0]}", causes)
+        causes = {(rows, units): "Sum the deltas over the rows." for rows in range(2, 10)}
+        causes[1, units] = "A bias has one axis only."
+        causes[()] = "Each unit has its own bias: keep one number for each."
+        layers.append(
+            (weights, expect.array(bias, (units,), f"Layer {number}'s {names[1]}", causes))
+        )
+    return layers
+
+
+def expect_derivative(derivative, f, rng, mistakes):
+    for a in (3 * signed(rng, (3, 4)), np.array([0, -12, 0.01, 12, rng.normal()])):
+        known = {cause: wrong(a) for cause, wrong in mistakes.items()}
+        known["That is the function itself, not its slope."] = f(a)
+        result = expect.array(derivative(a), a.shape)
+        otherwise = "Compare with the formula at the top of the file."
+        expect_slopes(result, slope_of(f, a), "The slope", known, otherwise)
+
+
+@task("sigmoid_derivative", points=1)
+def test_the_slope_is_that_of_the_sigmoid(student, rng):
+    mistakes = {
+        "`a` holds weighted sums, not outputs. Apply the sigmoid first.": lambda a: a * (1 - a),
+        "The sigmoid was applied twice.": lambda a: slope_of(sigmoid, sigmoid(a)),
+        "The second factor needs the sigmoid too.": lambda a: sigmoid(a) * (1 - a),
+    }
+    expect_derivative(student.sigmoid_derivative, sigmoid, rng, mistakes)
+
+
+@task("tanh_derivative", points=1)
+def test_the_slope_is_that_of_tanh(student, rng):
+    mistakes = {
+        "`a` holds weighted sums, not outputs. Apply tanh first.": lambda a: 1 - a**2,
+        "tanh was applied twice.": lambda a: slope_of(np.tanh, np.tanh(a)),
+        "The square is missing.": lambda a: 1 - np.tanh(a),
+        "The square belongs outside the tanh.": lambda a: 1 - np.tanh(a**2),
+        "That is the sigmoid's formula.": lambda a: np.tanh(a) * (1 - np.tanh(a)),
+    }
+    expect_derivative(student.tanh_derivative, np.tanh, rng, mistakes)
+
+
+@task("forward", points=1)
+def test_each_layer_gives_tanh_of_its_weighted_sums(student, rng):
+    for rows, sizes in [(6, (3, 3, 3)), (7, (3, 5, 2)), (1, (4, 1)), (5, (2, 6, 3, 4, 1))]:
+        layers, x = network(rng, sizes), 2 * signed(rng, (rows, sizes[0]))
+        with trying(sizes):
+            result = student.forward(layers, x)
+        assert not isinstance(result, np.ndarray), (
+            "The result is one array. Return a list with every layer's output: "
+            "backpropagation needs them all."
+        )
+        is_long = isinstance(result, list | tuple) and len(result) == len(sizes)
+        assert not (is_long and expect.matches(result[0], x)), (
+            "The list starts with the input x. Return only the layers' outputs."
+        )
+        for at, actual in enumerate(expect.items(result, len(layers), "layer")):
+            (weights, bias), inputs = layers[at], output(layers[:at], x)
+            sums = inputs @ weights + bias
+            mistakes = {
+                "The activation is missing: every layer uses tanh, the last one too.": sums,
+                "The bias was left out.": np.tanh(sums - bias),
+                "The bias was subtracted. Add it.": np.tanh(sums - 2 * bias),
+                "The bias belongs inside the tanh.": np.tanh(sums - bias) + bias,
+                "That is the sigmoid. This lesson uses tanh.": sigmoid(sums),
+            }
+            if len(set(sizes)) == 1:
+                mistakes["The weights were transposed."] = np.tanh(inputs @ weights.T + bias)
+                mistakes["Each layer must take the output of the one before, not x."] = np.tanh(
+                    x @ weights + bias
+                )
+                mistakes["The list runs backward."] = output(layers, x)
+            what, otherwise = f"Layer {at + 1}'s output", "It is tanh(inputs @ weights + bias)."
+            expect.close(actual, np.tanh(sums), what, mistakes, otherwise, TOLERANCE)
+
+
+@task("loss", points=1)
+def test_the_loss_is_half_the_sum_of_squares(student, rng):
+    for shape in [(5, 1), (7, 3), (1, 4)]:
+        y = np.sort(signed(rng, shape), axis=0)
+        errors = rng.uniform(0.3, 0.8, shape) * np.resize([1, -1, -1], shape)
+        t = y - errors
+        result = student.loss(y, t)
+        assert not isinstance(result, np.ndarray) or not result.ndim, (
+            f"The result has shape {result.shape}. Sum over the rows and the outputs, "
+            "to leave a single number."
+        )
+        true = half_squares(errors)
+        mistakes = {
+            "The half is missing.": 2 * true,
+            "The errors were not squared.": errors.sum() / 2,
+            "The errors were summed before they were squared.": errors.sum() ** 2 / 2,
+            "That takes absolute errors. Square them.": np.abs(errors).sum() / 2,
+            "That is the length of the errors. Square it.": np.linalg.norm(errors) / 2,
+            FLAT_TARGETS: half_squares(y.reshape(-1, 1) - t.ravel()),
+        }
+        for count, half in product({*shape, y.size} - {1}, ("", ", and halve it")):
+            cause = f"That is a mean over {count} values. Take the sum{half}."
+            mistakes[cause] = true / count * (2 if half else 1)
+        otherwise = "Square every error, add them all up, and halve the total."
+        expect.close(result, true, "The loss", mistakes, otherwise, TOLERANCE)
+
+
+@task("numerical_gradient", points=1)
+def test_each_entry_is_nudged_both_ways(student, rng):
+    for shape, step in [((4,), rng.uniform(0.1, 0.2)), ((3, 2), 0.3), ((2, 1, 3), 0.05)]:
+        w = signed(rng, shape)
+        places = np.arange(1, w.size + 1).reshape(shape)
+        exact = 3 * places * w**2 + 2 * w.sum()
+        central, bend = exact + places * step**2, step * (3 * places * w + 1)
+        one_sided = "That nudges one way only. Compare a step up with a step down."
+        mistakes = {
+            one_sided: central + bend,
+            one_sided + " ": central - bend,
+            "The nudge is not the `step` that was given.": exact,
+        }
+        shapes = {(): "All the entries were nudged at once. Nudge one at a time."}
+        result = expect.array(
+            student.numerical_gradient(probes_ex03.bumpy, w, step), shape, shapes=shapes
+        )
+        otherwise = "Nudge one entry at a time, each time from a fresh copy of w."
+        if factor_between(result, central):
+            otherwise = f"{pattern(result, central, {})} The two points are 2 * step apart."
+        if not result.any():
+            otherwise = "Every slope is zero. `b = w` makes no copy: are both points one array?"
+        expect.close(result, central, "The slope", mistakes, otherwise, 1e-3)
+
+
+def expect_deltas(result, h, arriving, loss_of, otherwise, mistakes, shapes=None):
+    """`arriving` is what the slope of tanh multiplies; `loss_of` takes the layer's outputs."""
+    result = expect.array(result, h.shape, shapes=shapes)
+    true = nudged(lambda sums: loss_of(np.tanh(sums)), np.arctanh(h))
+    known = {f"{cause}.": arriving * slope(h) for cause, slope in WRONG_SLOPES.items()}
+    expect_slopes(result, true, "The delta", known | mistakes, otherwise, len(h))
+
+
+@task("output_delta", points=1)
+def test_an_output_delta_is_the_slope_of_the_loss_along_a_weighted_sum(student, rng):
+    for shape in [(7, 1), (5, 3), (1, 4)]:
+        y, t = signed(rng, shape), rng.choice([-1.1, 0, 1.1], shape)
+        expect_deltas(
+            student.output_delta(y, t),
+            y,
+            y - t,
+            lambda outputs, t=t: half_squares(outputs - t),
+            "Multiply each error by the slope of tanh at that output.",
+            {"The slope was taken at the targets. Take it at y.": (y - t) * (1 - t**2)},
+            {(len(y), len(y)): FLAT_TARGETS},
+        )
+
+
+@task("hidden_delta", points=1)
+def test_a_hidden_delta_gathers_the_deltas_of_the_next_layer(student, rng):
+    for rows, units, following in [(4, 4, 4), (5, 3, 2), (6, 4, 1), (1, 2, 3)]:
+        h, weights = signed(rng, (rows, units)), signed(rng, (units, following))
+        delta = signed(rng, (rows, following))
+
+        def loss_of(outputs, weights=weights, delta=delta):
+            return np.sum(delta * (outputs @ weights))  # near h, any loss changes as this does
+
+        mistakes, slope = {}, slope_of(np.tanh, np.arctanh(h))
+        if rows == units == following:  # where these raise no error
+            mistakes = {
+                "Going backward, the weights must be transposed.": delta @ weights * slope,
+                "That is an element-wise product. Summing over units takes `@`.": (
+                    delta * weights.T * slope
+                ),
+                "That is an element-wise product. The sum over units takes `@`.": (
+                    delta * weights * slope
+                ),
+            }
+        otherwise = "Pass the deltas back through the weights, then multiply by the slope at h."
+        result = student.hidden_delta(h, weights, delta)
+        expect_deltas(result, h, nudged(loss_of, h), loss_of, otherwise, mistakes)
+
+
+def with_slope(layers, x, at, slope):
+    """Activations that give the same outputs, but whose slope in layer `at` is another."""
+    sums = output(layers[:at], x) @ layers[at][0] + layers[at][1]
+    activations = [np.tanh] * len(layers)
+    activations[at] = lambda a: np.tanh(sums) + slope(np.tanh(sums)) * (a - sums)
+    return activations
+
+
+def mistaken_gradients(layers, x, t, at):
+    """What each known mistake would give for layer `at`."""
+    found = {}
+    for cause, slope in WRONG_SLOPES.items():
+        activations = with_slope(layers, x, at, slope)
+        found[f"{cause} (layer {at + 1})."] = measured_gradient(layers, x, t, at, activations)
+    if at + 1 < len(layers):
+        cause = (
+            f"The derivative of tanh in layer {at + 2} is missing from what was passed back. "
+            "Pass back the delta, not the bare error."
+        )
+        activations = with_slope(layers, x, at + 1, np.ones_like)
+        found[cause] = measured_gradient(layers, x, t, at, activations)
+    for name, row in [("first", [0]), ("last", [-1])]:
+        cause = f"Only the {name} row counts. Sum the gradient over all the rows."
+        found[cause] = measured_gradient(layers, x[row], t[row], at)
+    unbiased = [(weights, 0 * bias) for weights, bias in layers]
+    found["The forward pass left out the biases."] = measured_gradient(unbiased, x, t, at)
+    linear_output = [np.tanh] * (len(layers) - 1) + [np.positive]
+    cause = "The last layer was taken to be linear, but it has tanh too."
+    found[cause] = measured_gradient(layers, x, t, at, linear_output)
+    return found
+
+
+def expect_gradient(actual, layers, x, t, at):
+    true = measured_gradient(layers, x, t, at)
+    for part, name in enumerate(["d_weights", "d_bias"]):
+        if expect.matches(actual[part], true[part], TOLERANCE):
+            continue
+        known = mistaken_gradients(layers, x, t, at)
+        mistakes = {cause: wrong[part] for cause, wrong in known.items()}
+        if part:
+            # A bias of one entry fits every pattern, so only an exact match is believed.
+            otherwise = "d_weights is right, so the deltas are too. Sum them over the rows."
+            mistakes = mistakes if true[1].size > 1 else {}
+        elif expect.matches(actual[1], true[1], TOLERANCE):
+            mistakes["It is transposed: weights are (inputs, outputs)."] = true[0].T.reshape(
+                true[0].shape
+            )
+            otherwise = "d_bias is right, so the deltas are too. Multiply by this layer's inputs."
+        elif at + 1 < len(layers):
+            otherwise = (
+                "The later layers are right, so look at how the deltas pass back to this one: "
+                "through the next layer's weights, transposed, then times this layer's slope."
+            )
+        else:
+            otherwise = "This is the last layer, so look at the forward pass and the output deltas."
+        what = f"In layer {at + 1} of {len(layers)}, {name}"
+        expect_slopes(actual[part], true[part], what, mistakes, otherwise, len(x))
+
+
+@task("gradients", points=3)
+def test_the_gradient_is_what_nudging_each_weight_measures(student, rng):
+    for rows, sizes in [
+        (5, (4, 1)),
+        (7, (4, 5, 3)),
+        (3, (3, 3, 3, 3)),  # a wrong layer or a missing transpose raises no error here
+        (1, (2, 4, 1)),
+        (6, (3, 4, 2, 5, 2)),
+    ]:
+        layers, x = network(rng, sizes), 1.5 * signed(rng, (rows, sizes[0]))
+        t = output(layers, x) + signed(rng, (rows, sizes[-1]))
+        with trying(sizes):
+            result = student.gradients(layers, x, t)
+        if sizes == (4, 1):
+            pair = expect.items(result, 1, "layer")[0]
+            d_weights, _ = expect.parts(pair, "d_weights", "d_bias", what="Layer 1")
+            expect.array(d_weights, (4, 1), "Layer 1's d_weights", {(4, rows): FLAT_TARGETS})
+        grads = as_layers(result, sizes, ("d_weights", "d_bias"))
+        for at in reversed(range(len(layers))):  # a mistake spoils every layer before its own
+            expect_gradient(grads[at], layers, x, t, at)
+
+
+@task("sgd_step", points=1)
+def test_every_weight_and_bias_moves_downhill(student, rng):
+    for sizes, rate in [((3, 5, 2), rng.uniform(0.2, 0.4)), ((4, 1), 0.03), ((2, 3, 3, 3, 1), 1.5)]:
+        layers = network(rng, sizes)
+        grads = [tuple(3 * signed(rng, part.shape) for part in layer) for layer in layers]
+        with trying(sizes):
+            result = as_layers(student.sgd_step(layers, grads, rate), sizes)
+        for at, (part, name) in product(range(len(layers)), enumerate(["weight", "bias"])):
+            old, slope = layers[at][part], grads[at][part]
+            mistakes = {
+                "That climbs the gradient, which raises the loss. Subtract.": old + rate * slope,
+                f"The {name} was not updated.": old,
+                "The learning rate was not used.": old - slope,
+                "That is only the step. Subtract it from the old value.": rate * slope,
+                "That is only the step. Add it to the old value.": -rate * slope,
+            }
+            what = f"In layer {at + 1}, a new {name}"
+            otherwise = "Move it against its slope, by the given learning rate times that slope."
+            expect.close(result[at][part], old - rate * slope, what, mistakes, otherwise, TOLERANCE)
+
+
+def flat(layers):
+    return np.concatenate([part.ravel() for layer in layers for part in layer])
+
+
+@task("random_layers", points=1)
+def test_the_weights_start_small_and_all_different(student, rng):
+    for sizes in [(2, 4, 1), (3, 2), (200, 50, 110, 110, 110)]:
+        with trying(sizes):
+            layers = as_layers(student.random_layers(list(sizes), rng), sizes)
+    # These layers are so large that each limit is ten standard errors away, or more.
+    for number, (weights, bias) in enumerate(layers, start=1):
+        assert len(np.unique(weights)) > weights.size / 2, (
+            f"Layer {number} starts with equal weights, so its units cannot learn different "
+            "things. Draw each weight on its own."
+        )
+        wanted = 1 / np.sqrt(len(weights))
+        assert abs(weights.mean()) < 0.15 * wanted, (
+            f"Layer {number}'s weights have mean {weights.mean():.3g}; expected 0. "
+            "Negative weights must be as likely as positive ones."
+        )
+        assert abs(weights.std() / wanted - 1) < 0.1, (
+            f"Layer {number}'s weights have standard deviation {weights.std():.3g}; "
+            f"expected 1 / sqrt({len(weights)}) = {wanted:.3g}."
+        )
+        assert not bias.any(), f"Layer {number}'s bias does not start at 0."
+
+
+@task("random_layers")
+def test_the_weights_come_from_the_given_generator(student, rng):
+    seed, sizes = rng.integers(2**30), [3, 4, 2]
+    first, again, other = (
+        flat(as_layers(student.random_layers(sizes, np.random.default_rng(seed + more)), sizes))
+        for more in (0, 0, 1)
+    )
+    assert expect.matches(first, again) and not expect.matches(first, other), (
+        "The weights do not follow the generator that was given. Draw them from `rng`, "
+        "not from `np.random` or a generator of your own."
+    )
+
+
+def descend(layers, x, t, rate, batches):
+    """The layers after one step on each of these lists of rows."""
+    for rows in batches:
+        grads = [measured_gradient(layers, x[rows], t[rows], at) for at in range(len(layers))]
+        layers = [
+            tuple(part - rate * slope for part, slope in zip(layer, grad, strict=True))
+            for layer, grad in zip(layers, grads, strict=True)
+        ]
+    return layers
+
+
+def trained(student, layers, x, t, rate, epochs, rng):
+    result = student.train(layers, x, t, rate, epochs, rng)
+    after, losses = expect.parts(result, "layers", "losses")
+    sizes = [x.shape[1], *(len(bias) for _, bias in layers)]
+    shapes = {
+        (1,): "Is `return` inside the loop, or the loss recorded outside it?",
+        (epochs * len(x),): "Record one loss for each epoch, not one for each step.",
+        (epochs + 1,): "Record a loss only at the end of each epoch.",
+    }
+    after = as_layers(after, sizes, what="`layers`")
+    assert not expect.matches(flat(after), flat(layers)), (
+        "The layers have not changed. `sgd_step` returns new ones: keep them, and return the last."
+    )
+    return after, expect.array(losses, (epochs,), f"After {epochs} epochs, `losses`", shapes)
+
+
+@task("train", points=2)
+def test_on_one_row_each_epoch_is_one_step(student, rng):
+    layers, x, rate = network(rng, (3, 4, 2)), signed(rng, (1, 3)), rng.uniform(0.05, 0.09)
+    t = output(layers, x) + signed(rng, (1, 2))
+    after, losses = trained(student, layers, x, t, rate, 4, rng)
+    steps = [descend(layers, x, t, rate, [[0]] * count) for count in range(5)]
+    mistakes = {
+        "Every step starts from the first layers. Carry the new ones on.": flat(steps[1]),
+        "The steps climb the gradient.": flat(descend(layers, x, t, -rate, [[0]] * 4)),
+    }
+    otherwise = "On one row, each epoch is one step at the given learning rate."
+    expect.close(flat(after), flat(steps[4]), "A trained weight", mistakes, otherwise, TOLERANCE)
+    true = [half_squares(output(step, x) - t) for step in steps]
+    mistakes = {"Those are the losses before each epoch. Measure after its steps.": true[:-1]}
+    otherwise = "Record `loss` for the network's output at the end of each epoch."
+    expect.close(losses, true[1:], "The loss", mistakes, otherwise, TOLERANCE)
+
+
+@task("train")
+def test_each_epoch_visits_every_row_in_a_new_order(student, rng):
+    # Near these values, the 36 ways to order two epochs end far apart.
+    layers = [(np.array([[0.5, -0.3], [0.2, 0.4]]), np.array([0.1, -0.2]))]
+    x = np.array([[1.0, 0.4], [-0.5, 0.9], [0.8, -0.7]]) + rng.uniform(-0.02, 0.02, (3, 2))
+    t, rate = np.array([[-0.8, 0.7], [0.6, -0.9], [0.9, 0.5]]), 0.4
+    orders = list(permutations([[0], [1], [2]]))
+    ends = [descend(layers, x, t, rate, [*a, *b]) for a, b in product(orders, orders)]
+    ends = np.array([flat(end) for end in ends])
+
+    def orders_taken(seed):
+        after, losses = trained(student, layers, x, t, rate, 2, np.random.default_rng(seed))
+        distances = np.abs(ends - flat(after)).max(axis=1)
+        if distances.min() > TOLERANCE:
+            whole = flat(descend(layers, x, t, rate, [[0, 1, 2]] * 2))
+            assert not expect.matches(flat(after), whole, TOLERANCE), (
+                "Each epoch took one step on the whole batch. Take a step for each row."
+            )
+            raise AssertionError(
+                "No order of the rows leads to these weights. Each epoch must visit every row "
+                "exactly once, with its own target, and take a step before the next row."
+            )
+        true = half_squares(output(after, x) - t)
+        otherwise = "Measure it on all the rows together, once the epoch's steps are done."
+        expect.close(losses[-1], true, "The last loss", otherwise=otherwise, tolerance=TOLERANCE)
+        return divmod(distances.argmin(), len(orders))
+
+    seeds = rng.integers(2**30, size=14)
+    taken = [orders_taken(seed) for seed in seeds]
+    assert any(first != second for first, second in taken), (
+        "Every epoch visits the rows in the same order. Draw a new order from `rng` for each."
+    )
+    assert len(set(taken)) > 1 and taken[:6] == [orders_taken(seed) for seed in seeds[:6]], (
+        "The order does not follow the generator that was given. Draw it from `rng`."
+    )
+
+
+@task("train", training=True, seconds=10)
+def test_the_network_learns_xor(student):
+    x, t = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[-1.0], [1], [1], [-1]])
+    # From a start near this one, no order of the rows gets stuck.
+    start = [
+        (np.array([[0.9, -0.8, 0.5, -0.3], [0.7, -0.9, -0.6, 0.8]]), np.zeros(4)),
+        (np.array([[0.5], [-0.4], [0.3], [0.2]]), np.zeros(1)),
+    ]
+    layers = [(w + student.rng.uniform(-0.1, 0.1, w.shape), bias) for w, bias in start]
+    after, losses = trained(student, layers, x, t, 0.1, 300, student.rng)
+    student.curve("XOR loss", losses)
+    final = half_squares(output(after, x) - t)
+    student.at_most(
+        "XOR loss",
+        final,
+        XOR_LOSS,
+        f"After 300 epochs the loss on XOR is {final:.3f}; expected under {XOR_LOSS}. "
+        "Does something change the learning rate or stop the steps?",
+    )
+    otherwise = "It must be the loss of the layers that are returned."
+    expect.close(losses[-1], final, "The last loss", otherwise=otherwise, tolerance=TOLERANCE)
