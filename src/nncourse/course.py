@@ -102,6 +102,15 @@ class Course:
         return self.root / "exercises"
 
     @property
+    def notebooks(self) -> Path:
+        return self.root / "notebooks"
+
+    @property
+    def stubs(self) -> Path:
+        """The exercises as issued, in a copy of the course that has no solutions."""
+        return self.root / "src" / "stubs"
+
+    @property
     def solutions(self) -> Path:
         return self.root / "solutions"
 

@@ -6,7 +6,10 @@ from pathlib import Path
 from nncourse.errors import UsageError
 
 HELD_OUT = "*_test.npz"  # what a worker must not read
-REMEDY = "Restore it with `nncourse update`, or with `git checkout data` in a clone."
+REMEDY = (
+    "Restore it with `nncourse update`, followed by the folder or zip that you were given, "
+    "or with `git checkout data` in a clone."
+)
 
 
 def checksums(folder: Path | str) -> dict[str, str]:

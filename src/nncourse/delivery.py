@@ -13,12 +13,16 @@ LEDGER = ".issued.json"  # the digest of each file as it was last handed out
 Outcome = Literal["written", "unchanged", "kept", "beside"]
 
 
+def read_ledger(folder: Path) -> dict[str, str]:
+    try:
+        return msgspec.json.decode((folder / LEDGER).read_bytes(), type=dict[str, str])
+    except (OSError, ValueError):
+        return {}  # every file that differs then counts as edited
+
+
 def deliver(folder: Path, files: Mapping[str, bytes]) -> dict[str, Outcome]:
     """Write each file, unless it was edited: then a changed version goes beside it as `.new`."""
-    try:
-        issued = msgspec.json.decode((folder / LEDGER).read_bytes(), type=dict[str, str])
-    except (OSError, ValueError):
-        issued = {}  # every file that differs then counts as edited
+    issued = read_ledger(folder)
     outcomes: dict[str, Outcome] = {}
     for name, content in files.items():
         path, new = folder / name, _digest(content)

@@ -31,18 +31,23 @@ def check(
     from nncourse.reading.answer import read_answers
     from nncourse.results import Result
     from nncourse.student.checking import check_lesson
+    from nncourse.student.work import drafts, rivalry
 
     course = Course.find()
-    folder = exercises or course.exercises
-    answers = read_answers(course.select(names), folder, all_required=bool(names))
+    usual = exercises or course.exercises
+    answers = read_answers(course.select(names), usual, all_required=bool(names))
     results = {}
     with Launcher(course, preload=False) as launcher:
         for lesson, answer in answers.items():
+            folder, own = usual, [] if exercises else drafts(course, lesson)
+            if own:  # the work may be in a notebook
+                folder, answer = own[0].path.parent, own[0].answer
             with terminal.progress(lesson.name) as show:
                 options = Options(on_progress=show)
                 results[lesson] = check_lesson(
                     lesson, answer, folder, launcher, seed, options, cache
                 )
+            results[lesson].notes += rivalry(course, own)
             if not as_json:
                 terminal.print_lesson(lesson, results[lesson], folder)
     total = Result.of(list(results.values()), seed)
@@ -98,9 +103,9 @@ def list_() -> None:
         lesson = standing.lesson
         line = f"{lesson.number:>2}  {lesson.name:<15} {standing.summary:<23} {lesson.title}"
         console.print(line, style="green" if standing.is_done else "", soft_wrap=True)
-    if unfinished := [standing.lesson for standing in standings if not standing.is_done]:
-        first = unfinished[0]
-        console.print(f"\nNext: open exercises/{first.filename}, then `{command('check', first)}`.")
+    if first := next((standing for standing in standings if not standing.is_done), None):
+        path = first.path.relative_to(course.root).as_posix()
+        console.print(f"\nNext: open {path}, then `{command('check', first.lesson)}`.")
 
 
 COMMANDS = [check, run, hint, list_]

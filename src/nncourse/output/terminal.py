@@ -33,10 +33,13 @@ def plain(text: str) -> str:
     return CONTROL.sub("", text)
 
 
-def command(verb: str, lesson: Lesson) -> str:
+def command(verb: str, lesson: Lesson | None = None) -> str:
     """What to type next, in the form that the student is using."""
     if "MAKELEVEL" not in os.environ:
-        return f"nncourse {verb} {lesson.name}"
+        program = os.environ.get("NNCOURSE_COMMAND", "nncourse")  # set by a folder's course.py
+        return f"{program} {verb} {lesson.name}" if lesson else f"{program} {verb}"
+    if lesson is None:
+        return f"make {verb}"
     return f"make {lesson.name}" if verb == "check" else f"make {verb}-{lesson.name}"
 
 

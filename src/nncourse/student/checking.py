@@ -8,8 +8,10 @@ from nncourse.course import Lesson
 from nncourse.judge.cache import Verdict, Verdicts, verdict_key
 from nncourse.judge.launch import Launcher
 from nncourse.judge.options import Options
+from nncourse.output import terminal
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
+from nncourse.student.work import Work, rivalry
 
 
 def check_lesson(
@@ -35,3 +37,20 @@ def check_lesson(
     with contextlib.suppress(OSError):  # a read-only folder can still be checked
         verdicts.store(lesson, Verdict("" if doubts else key, digest, result))
     return result
+
+
+def check_work(
+    lesson: Lesson, drafts: list[Work], launcher: Launcher, options: Options | None = None
+) -> LessonResult:
+    """Grade the first of a lesson's drafts, and name the others in a note."""
+    if not drafts:
+        return check_lesson(lesson, None, launcher.course.state, launcher, options=options)
+    work = drafts[0]
+    result = check_lesson(lesson, work.answer, work.path.parent, launcher, options=options)
+    result.notes += rivalry(launcher.course, drafts)
+    return result
+
+
+def check_aloud(lesson: Lesson, drafts: list[Work], launcher: Launcher) -> LessonResult:
+    with terminal.progress(lesson.name) as show:
+        return check_work(lesson, drafts, launcher, Options(on_progress=show))

@@ -1,33 +1,33 @@
 """Where a student has got to, known without running any of their code."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
 from nncourse.judge.cache import Verdicts
-from nncourse.reading.answer import Answer, find_answer
-from nncourse.reading.cells import Unreadable
-from nncourse.reading.program import Program
 from nncourse.results import LessonResult
+from nncourse.student.work import Work
 
 
 @dataclass
 class Standing:
     lesson: Lesson
+    path: Path  # the file that holds the work
     last: LessonResult | None  # the latest verdict
     is_current: bool  # the file has not changed since then
     untouched: list[str]
 
     @classmethod
     def of(cls, course: Course, lesson: Lesson) -> "Standing":
-        verdict = Verdicts(course, course.exercises).last(lesson)
         try:
-            answer = Answer.read(find_answer(lesson, course.exercises))
-            untouched = list(filter(Program(answer, lesson.tasks).is_untouched, lesson.tasks))
-        except (UsageError, Unreadable):
-            return cls(lesson, None, False, [])
-        is_current = verdict is not None and verdict.answer == answer.digest
-        return cls(lesson, verdict.result if verdict else None, is_current, untouched)
+            work = Work.of(course, lesson)
+        except UsageError:
+            return cls(lesson, course.exercises / lesson.filename, None, False, [])
+        verdict = Verdicts(course, work.path.parent).last(lesson)
+        is_current = verdict is not None and verdict.answer == work.answer.digest
+        last = verdict.result if verdict else None
+        return cls(lesson, work.path, last, is_current, work.untouched)
 
     @property
     def is_done(self) -> bool:
