@@ -2,14 +2,15 @@
 
 import io
 import sys
+from collections.abc import Callable, Sequence
 
 import typer
 
-from nncourse.cli import authoring, lessons
+from nncourse.cli import authoring, lessons, student
 from nncourse.errors import GraderFault, UsageError
 
-PANELS = {
-    "Working through the course": lessons.COMMANDS,
+PANELS: dict[str, Sequence[Callable[..., None]]] = {
+    "Working through the course": [*lessons.COMMANDS, *student.COMMANDS],
     "Writing lessons": authoring.COMMANDS,
 }
 

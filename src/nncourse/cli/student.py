@@ -1,0 +1,141 @@
+"""The rest of a student's loop, and the making of a student's folder."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from nncourse.cli.lessons import LessonName, LessonNames
+from nncourse.course import PACKAGE, Course
+from nncourse.errors import UsageError
+
+Out = Annotated[Path | None, Option(metavar="FILE", help="Where to write it.")]
+
+
+def _own_course() -> Course:
+    course = Course.find()
+    if course.root.is_relative_to(PACKAGE):
+        raise UsageError("This is not a course's folder. Go to yours, or `nncourse init DIR`.")
+    return course
+
+
+def _destination(out: Path | None, usual: Path) -> Path:
+    """The suffix keeps a slip of the keyboard from overwriting an exercise."""
+    if out and (out.suffix.lower() != usual.suffix or out.is_dir()):
+        raise UsageError(f"--out needs the name of a {usual.suffix} file, not {out}.")
+    return out or usual
+
+
+def watch(
+    name: Annotated[str | None, Argument(metavar="[LESSON]", help="Where to begin.")] = None,
+) -> None:
+    """Grade on every save, and show the one thing to do next."""
+    from nncourse.student.watch import watch
+
+    course = _own_course()
+    watch(course, course.lesson(name) if name else None)
+
+
+def report(names: LessonNames = None, out: Out = None) -> None:
+    """Write report.html: your progress, failures, loss curves and pictures."""
+    from nncourse.files import write_atomically
+    from nncourse.judge.launch import Launcher
+    from nncourse.student.checking import check_aloud
+    from nncourse.student.report import page
+    from nncourse.student.work import drafts
+
+    course = _own_course()
+    path, lessons = _destination(out, course.root / "report.html"), course.select(names)
+    with Launcher(course, preload=False) as launcher:
+        results = {each: check_aloud(each, drafts(course, each), launcher) for each in lessons}
+    write_atomically(path, page(course, results))
+    print(f"Open this in your browser: {path.resolve().as_uri()}")
+
+
+def reset(name: LessonName) -> None:
+    """Start a lesson afresh. Your version is kept in backups/."""
+    from nncourse.student import folder
+
+    course = _own_course()
+    lesson = course.lesson(name)
+    print("\n".join(folder.reset(course, lesson)) or f"{lesson.name} has no edits to undo.")
+
+
+def doctor() -> None:
+    """Look for faults in the set-up, and say how to mend them."""
+    from rich.text import Text
+
+    from nncourse.output.terminal import MARKS, console, print_indented
+    from nncourse.student.doctor import examine
+
+    faults = 0
+    for finding in examine(Course.find()):
+        faults += finding.is_fault
+        mark = MARKS["failed" if finding.is_fault else "todo" if finding.trouble else "passed"]
+        console.print(Text.assemble(mark, " ", finding.subject), soft_wrap=True)
+        if finding.trouble:
+            print_indented(Text(finding.trouble))
+    console.print("\nMend what is marked ✗, from the top." if faults else "\nYou are ready.")
+    raise Exit(1 if faults else 0)
+
+
+def notebooks(names: LessonNames = None) -> None:
+    """Write a Jupyter notebook for each lesson into notebooks/."""
+    import sys
+
+    from nncourse.delivery import describe
+    from nncourse.output.terminal import shown_path
+    from nncourse.student.notebooks import write_notebooks
+
+    course = _own_course()
+    for line in describe(write_notebooks(course, course.select(names))):
+        print(line)
+    python, folder = shown_path(Path(sys.executable)), shown_path(course.notebooks)
+    print(f"The notebooks are in {folder}. To get Jupyter and open them:")
+    print(f"  {python} -m pip install jupyterlab\n  {python} -m jupyterlab {folder}")
+
+
+def submit(names: LessonNames = None, out: Out = None) -> None:
+    """Zip the files to hand in as submission.zip, and show the mark that they earn."""
+    from nncourse.judge.launch import Launcher
+    from nncourse.output.terminal import shown_path
+    from nncourse.student.checking import check_aloud
+    from nncourse.student.submission import best_drafts, write_zip
+
+    course = _own_course()
+    path, lessons = _destination(out, course.root / "submission.zip"), course.select(names)
+    score = most = 0
+    with Launcher(course, preload=False) as launcher:
+        chosen = best_drafts(lessons, launcher)
+        # First, so that a fault of the grader keeps nobody from handing in.
+        files = write_zip(chosen.values(), path)
+        print(f"Hand in {shown_path(path)}. It holds {', '.join(files)}.\n", flush=True)
+        for lesson in lessons:
+            work = chosen.get(lesson)
+            result = check_aloud(lesson, [work] if work else [], launcher)
+            source = shown_path(work.path) if work else "not started, so left out"
+            print(f"{lesson.name:<16}{result.score:>3}/{result.max_score:<4} {source}")
+            score, most = score + result.score, most + result.max_score
+    print(f"{'Total':<16}{score:>3}/{most}")
+
+
+def update(
+    source: Annotated[
+        Path | None, Argument(help="Your instructor's folder or zip; else the installed course.")
+    ] = None,
+) -> None:
+    """Bring in corrections and new lessons, and restore damaged data. Your edits are kept."""
+    from nncourse.student import folder
+
+    print("\n".join(folder.update(_own_course(), source)) or "Everything is up to date.")
+
+
+def init(directory: Annotated[Path, Argument(metavar="DIR", help="A new folder.")]) -> None:
+    """Make a student's folder: exercises, checks, data and the grader, but no solutions."""
+    from nncourse.student import folder
+
+    folder.create(Course.find(), directory)
+    print(f"Made {directory}. To start, go there and run `python course.py`, or `make`.")
+
+
+COMMANDS = [watch, report, reset, doctor, notebooks, submit, update, init]

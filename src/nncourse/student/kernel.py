@@ -1,0 +1,87 @@
+"""The `%check` and `%hint` of a notebook. Checks run in the ordinary worker, not in the kernel."""
+
+import atexit
+import os
+import sys
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nncourse.course import Course, Lesson
+from nncourse.errors import GraderFault, UsageError
+from nncourse.judge.launch import QUIET_TENSORFLOW, Launcher
+from nncourse.judge.options import Options
+from nncourse.output import terminal
+from nncourse.reading.answer import Answer
+from nncourse.reading.cells import Unreadable
+from nncourse.reading.program import Program
+from nncourse.student.checking import check_lesson
+from nncourse.student.hints import next_hint
+
+_next_task: dict[Lesson, str] = {}
+
+
+def load_ipython_extension(shell: Any) -> None:
+    for name, value in QUIET_TENSORFLOW.items():
+        os.environ.setdefault(name, value)
+    del sys.argv[1:]  # the kernel's own options, which a lesson's `main` would take for its own
+    for action in (check, hint):
+        shell.register_magic_function(partial(_magic, action, shell), "line", action.__name__)
+
+
+def _magic(action: Any, shell: Any, line: str) -> None:
+    name, _, rest = line.strip().partition(" ")
+    try:
+        course = Course.find()
+        action(course, course.lesson(name), shell if action is check else rest.strip())
+    except (UsageError, GraderFault, Unreadable) as trouble:
+        print(trouble, file=sys.stderr)
+
+
+def check(course: Course, lesson: Lesson, shell: Any) -> None:
+    answer = _definitions(lesson, shell.history_manager.input_hist_raw[1:])
+    options = Options(on_progress=lambda text: print(f"{text:<70.70}", end="\r", flush=True))
+    result = check_lesson(lesson, answer, Path.cwd(), _launcher(course), options=options)
+    with terminal.console.capture() as shown:  # Rich would give each line a box of its own
+        terminal.print_lesson(lesson, result, Path.cwd())
+    print(f"{'':70}\r{shown.get()}", end="")
+    if task := result.next_task:
+        _next_task[lesson] = task.name
+        print(f"Next: {task.name}. Run its cell again after you edit it, and then this one.")
+    else:
+        print("All passed. Save the notebook, then run the cells below to see it work.")
+
+
+def hint(course: Course, lesson: Lesson, task: str) -> None:
+    print(next_hint(course, lesson, task or _next_task.get(lesson)))
+
+
+@cache
+def _launcher(course: Course) -> Launcher:
+    launcher = Launcher(course)
+    atexit.register(launcher.close)
+    return launcher
+
+
+def _definitions(lesson: Lesson, history: list[str]) -> Answer:
+    """The cells that made the current functions. Others are blank, so they spoil no cache."""
+    name = f"{lesson.stem}.ipynb"
+    program = Program(Answer(name, _as_notebook(history)), lesson.tasks)
+    places = [piece.place for task in lesson.tasks for piece in program.support(task)]
+    used = {int(place.split(", ")[1].removeprefix("cell ")) for place in places}
+    if not used:
+        raise UsageError("No task has been defined yet. Run the cells above first.")
+    cells = [text * (at in used) for at, text in enumerate(history[: max(used)], start=1)]
+    return Answer.gather(name, _as_notebook(cells), _beside)
+
+
+def _as_notebook(sources: list[str]) -> bytes:
+    cells = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in sources]
+    # A line of code to a line, as Jupyter saves it: imports are looked for line by line.
+    return msgspec.json.format(msgspec.json.encode({"cells": cells}))
+
+
+def _beside(relative: str) -> bytes | None:
+    return Path(relative).read_bytes() if Path(relative).is_file() else None

@@ -1,0 +1,158 @@
+"""Grade a lesson whenever it is saved. One thread grades; the main one listens and draws."""
+
+import contextlib
+import importlib
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import watchfiles
+
+from nncourse.course import Course, Lesson
+from nncourse.errors import GraderFault, UsageError
+from nncourse.judge.launch import Launcher
+from nncourse.judge.options import Options
+from nncourse.output.terminal import console, shown_path
+from nncourse.results import LessonResult
+from nncourse.student import keyboard
+from nncourse.student.checking import check_work
+from nncourse.student.hints import next_hint
+from nncourse.student.progress import Standing
+from nncourse.student.screen import Screen, View
+from nncourse.student.script import run_script
+from nncourse.student.work import Work, drafts, places
+
+# A save is over once its folder has been quiet for a step. Keys are read every tick.
+STEP_MS, TICK_MS, DEBOUNCE_MS = 10, 20, 200
+
+
+def watch(course: Course, first: Lesson | None) -> None:
+    with Launcher(course) as launcher, ThreadPoolExecutor(max_workers=1) as grader:
+        session = Session(launcher, grader, first)
+        try:
+            with contextlib.suppress(KeyboardInterrupt):
+                saves = _saves(course)
+                next(saves)  # listen before the first check, or a save during it would be missed
+                session.check(session.view.lesson)
+                while session.until_key(saves, "rq") == "r":
+                    session.run(saves)
+        finally:
+            session.options.cancel.set()
+
+
+def _saves(course: Course) -> Iterator[set[Path]]:
+    """Each tick, the files that changed. Watching folders catches saves by rename too."""
+
+    def folders() -> list[Path]:
+        return [folder for folder in (course.exercises, course.notebooks) if folder.is_dir()]
+
+    while watched := folders():
+        for changes in watchfiles.watch(
+            *watched,
+            step=STEP_MS,
+            debounce=DEBOUNCE_MS,
+            rust_timeout=TICK_MS,
+            yield_on_timeout=True,
+            poll_delay_ms=100,
+            watch_filter=None,
+        ):
+            yield {Path(name) for _, name in changes if name.endswith((".py", ".ipynb"))}
+            if folders() != watched:
+                break
+    raise UsageError(f"{course.exercises} is missing. `nncourse reset LESSON` writes it again.")
+
+
+class Session:
+    def __init__(self, launcher: Launcher, grader: ThreadPoolExecutor, first: Lesson | None):
+        self.course, self.launcher, self.grader = launcher.course, launcher, grader
+        lessons = self.course.lessons
+        self.done = {lesson: Standing.of(self.course, lesson).is_done for lesson in lessons}
+        self.view = View(first or min(lessons, key=self.done.__getitem__))
+        self.screen = Screen(self.done)
+        self.options = Options()
+        self.drafts: list[Work] = []
+        self.grading: Future[LessonResult] | None = None
+
+    def until_key(self, saves: Iterator[set[Path]], keys: str) -> str:
+        self.screen.forget()
+        with keyboard.single_keys():
+            while not (key := keyboard.pressed()) or key not in keys:
+                self._notice(next(saves))
+                if self.grading and self.grading.done():
+                    self._conclude(self.grading)
+                if key == "h" and (task := self.view.next_task):
+                    self.screen.hints[self.view.lesson, task.name] = next_hint(
+                        self.course, self.view.lesson, task.name
+                    )
+                self.screen.show(self.view)
+        return key
+
+    def check(self, lesson: Lesson, finished: View | None = None) -> None:
+        """Start grading, and abandon a run that this one outdates."""
+        try:
+            found = drafts(self.course, lesson) or [Work.of(self.course, lesson)]
+        except (UsageError, OSError) as error:
+            found, trouble = [], str(error)
+        if self.grading and found == self.drafts:
+            return
+        self.options.cancel.set()
+        self.drafts, self.grading, self.done[lesson] = found, None, False
+        self.view = view = View(lesson, finished)
+        if not found:
+            view.trouble = trouble
+            return
+        view.path = found[0].path
+        self.options = Options(on_task=view.hear_task, on_progress=view.hear_progress)
+        self.grading = self.grader.submit(self._grade, lesson, found, self.options)
+
+    def run(self, saves: Iterator[set[Path]]) -> None:
+        """Hand the terminal to the lesson's script, so that `breakpoint()` works."""
+        path = self.view.runnable.path
+        console.clear()
+        if path and path.suffix == ".py":
+            console.print(f"Running {shown_path(path)}. Ctrl-C stops it.", style="bold")
+            with contextlib.suppress(KeyboardInterrupt):
+                run_script(Path(shown_path(path)), [])
+        else:
+            console.print("Only a .py file can be run from here. Run a notebook in Jupyter.")
+        console.print("\nPress a key or save a file to go back.", style="bold")
+        with keyboard.single_keys():
+            while not (saved := next(saves)) and not keyboard.pressed():
+                pass
+        self._notice(saved)
+
+    def _grade(self, lesson: Lesson, found: list[Work], options: Options) -> LessonResult:
+        # Even if the cache answers now, the next save will need both of these.
+        self.launcher.warm(lesson.uses_keras)
+        importlib.import_module("nncourse.judge.grade")
+        return check_work(lesson, found, self.launcher, options)
+
+    def _notice(self, saved: set[Path]) -> None:
+        if not saved:
+            return
+        lessons = sorted(self.course.lessons, key=lambda lesson: lesson != self.view.lesson)
+        own = [lesson for lesson in lessons if saved & set(places(self.course, lesson))]
+        importers = (lesson for lesson in lessons if saved & self._helpers(lesson))
+        for lesson in own:
+            self.done[lesson] = False
+        if changed := next(iter(own), None) or next(importers, None):
+            self.check(changed)
+
+    def _helpers(self, lesson: Lesson) -> set[Path]:
+        found = self.drafts[:] if lesson == self.view.lesson else []  # a helper may be deleted
+        with contextlib.suppress(UsageError, OSError):
+            found += drafts(self.course, lesson)
+        return {work.path.parent / name for work in found for name in work.answer.helpers}
+
+    def _conclude(self, grading: Future[LessonResult]) -> None:
+        view, self.grading = self.view, None
+        try:
+            view.result = grading.result()
+        except (UsageError, GraderFault, OSError) as error:
+            view.trouble = f"{error} This is not a verdict on your work."
+            return
+        self.done[view.lesson] = view.result.done
+        left = [lesson for lesson, is_done in self.done.items() if not is_done]
+        if view.result.done and left:
+            self.screen.show(view)
+            self.check(min(left, key=lambda lesson: lesson.number < view.lesson.number), view)
