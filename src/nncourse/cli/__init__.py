@@ -2,14 +2,14 @@
 
 import io
 import sys
-from collections.abc import Callable, Sequence
+from typing import Any
 
 import typer
 
 from nncourse.cli import authoring, lessons, student
 from nncourse.errors import GraderFault, UsageError
 
-PANELS: dict[str, Sequence[Callable[..., None]]] = {
+PANELS: dict[str, list[Any]] = {
     "Working through the course": [*lessons.COMMANDS, *student.COMMANDS],
     "Writing lessons": authoring.COMMANDS,
 }
