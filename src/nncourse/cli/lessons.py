@@ -105,7 +105,8 @@ def list_() -> None:
         console.print(line, style="green" if standing.is_done else "", soft_wrap=True)
     if first := next((standing for standing in standings if not standing.is_done), None):
         path = first.path.relative_to(course.root).as_posix()
-        console.print(f"\nNext: open {path}, then `{command('check', first.lesson)}`.")
+        advice = f"Next: open {path}, then `{command('check', first.lesson)}`."
+        console.print(f"\n{advice}", soft_wrap=True)
 
 
 COMMANDS = [check, run, hint, list_]

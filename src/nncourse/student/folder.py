@@ -11,7 +11,7 @@ from nncourse.course import CHECK_FILES, Course, Lesson
 from nncourse.delivery import LEDGER, deliver, describe, read_ledger
 from nncourse.errors import UsageError
 from nncourse.files import write_atomically
-from nncourse.output.terminal import shown_path
+from nncourse.output.terminal import command, shown_path
 from nncourse.student.backups import set_aside
 from nncourse.student.handout import handout, pristine
 from nncourse.student.notebooks import notebook, write_notebooks
@@ -56,6 +56,8 @@ def update(course: Course, given: Path | None) -> list[str]:
     )
     if inner:
         lines.append(f"src/: {len(inner)} of the course's own files written")
+    if any(name.startswith("tests/") and done == "written" for name, done in outcomes.items()):
+        lines.append(f"Some checks are new, so see where you stand: `{command('check')}`.")
     if "beside" in outcomes.values():
         lines.append("Compare each .new file with yours, and copy its corrections across.")
     return lines

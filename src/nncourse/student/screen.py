@@ -10,6 +10,8 @@ from nncourse.output import terminal
 from nncourse.output.terminal import console, plain, print_indented, shown_path
 from nncourse.results import LessonResult, TaskResult
 
+OPEN = ("failed", "todo")
+
 
 @dataclass
 class View:
@@ -25,6 +27,7 @@ class View:
 
     def hear_task(self, task: TaskResult) -> None:
         self.heard = self.heard | {task.name: task}  # a new dict, as another thread reads it
+        self.progress = ""
 
     def hear_progress(self, text: str) -> None:
         self.progress = text
@@ -42,9 +45,6 @@ class View:
     @property
     def runnable(self) -> "View":
         return self.finished or self
-
-
-OPEN = ("failed", "todo")
 
 
 class Screen:

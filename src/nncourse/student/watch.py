@@ -11,7 +11,7 @@ import watchfiles
 from nncourse.course import Course, Lesson
 from nncourse.errors import GraderFault, UsageError
 from nncourse.judge.launch import Launcher
-from nncourse.judge.options import Options
+from nncourse.judge.options import Cancelled, Options
 from nncourse.output.terminal import console, shown_path
 from nncourse.results import LessonResult
 from nncourse.student import keyboard
@@ -46,7 +46,9 @@ def _saves(course: Course) -> Iterator[set[Path]]:
     def folders() -> list[Path]:
         return [folder for folder in (course.exercises, course.notebooks) if folder.is_dir()]
 
-    while watched := folders():
+    watched = folders()
+    while present := folders():
+        appeared, watched = set(present) - set(watched), present
         for changes in watchfiles.watch(
             *watched,
             step=STEP_MS,
@@ -56,7 +58,10 @@ def _saves(course: Course) -> Iterator[set[Path]]:
             poll_delay_ms=100,
             watch_filter=None,
         ):
-            yield {Path(name) for _, name in changes if name.endswith((".py", ".ipynb"))}
+            paths = {Path(name) for _, name in changes}
+            while appeared:  # what was written before its folder was watched
+                paths.update(appeared.pop().glob("*"))
+            yield {path for path in paths if path.suffix in (".py", ".ipynb")}
             if folders() != watched:
                 break
     raise UsageError(f"{course.exercises} is missing. `nncourse reset LESSON` writes it again.")
@@ -122,6 +127,8 @@ class Session:
         self._notice(saved)
 
     def _grade(self, lesson: Lesson, found: list[Work], options: Options) -> LessonResult:
+        if options.cancel.is_set():
+            raise Cancelled
         # Even if the cache answers now, the next save will need both of these.
         self.launcher.warm(lesson.uses_keras)
         importlib.import_module("nncourse.judge.grade")
@@ -133,8 +140,8 @@ class Session:
         lessons = sorted(self.course.lessons, key=lambda lesson: lesson != self.view.lesson)
         own = [lesson for lesson in lessons if saved & set(places(self.course, lesson))]
         importers = (lesson for lesson in lessons if saved & self._helpers(lesson))
-        for lesson in own:
-            self.done[lesson] = False
+        for lesson in own[1:]:
+            self.done[lesson] = Standing.of(self.course, lesson).is_done
         if changed := next(iter(own), None) or next(importers, None):
             self.check(changed)
 

@@ -1,0 +1,153 @@
+"""init, update, reset and submit."""
+
+import shutil
+import zipfile
+
+import pytest
+import yaml
+from students import (
+    FIRST,
+    RIGHT_FIRES,
+    SECOND,
+    SOLVED,
+    add_lesson,
+    append,
+    contents,
+    instructor,
+    student,
+)
+
+from nncourse.authoring.stubs import SOLUTION, stub
+from nncourse.course import Course
+from nncourse.datafiles import verify_data
+from nncourse.student.folder import create
+
+EXERCISE = f"exercises/{FIRST.filename}"
+
+
+def test_a_folder_holds_no_solution_and_no_variant(course, nncourse, tmp_path):
+    assert nncourse("init", tmp_path / "new").returncode == 0
+    files = contents(tmp_path / "new")
+    everything = b" ".join(b" ".join(files[n].split()) for n in files if not n.endswith(".npz"))
+    assert not [name for name in files if "solutions" in name or "variants/" in name]
+    assert b"@wrong(" not in everything
+    for lesson in course.lessons:
+        assert files[f"exercises/{lesson.filename}"] == stub(course, lesson)
+        assert files[f"src/stubs/{lesson.filename}"] == stub(course, lesson)
+        for block in SOLUTION.finditer((course.solutions / lesson.filename).read_text()):
+            lines = block[0].splitlines()[1:-1]
+            # A last hint may give a one-line answer away, on purpose.
+            assert len(lines) == 1 or " ".join(" ".join(lines).split()).encode() not in everything
+    assert sum(name.endswith("mnist_train.npz") for name in files) == 1
+    steps = yaml.safe_load(files[".github/workflows/check.yml"])["jobs"]["check"]["steps"]
+    assert {"run": "python course.py check"} in steps
+
+
+def test_answers_written_in_exercises_are_not_handed_on(tmp_path):
+    source = instructor(tmp_path / "instructor")
+    for name in ("first", "second"):  # from a checkout, and then from a student's folder
+        (source.root / EXERCISE).write_text(SOLVED)
+        create(source, tmp_path / name)
+        source = Course(tmp_path / name)
+        assert (source.root / EXERCISE).read_bytes() == stub(Course(tmp_path / "instructor"), FIRST)
+
+
+def test_update_keeps_work_and_brings_corrections_and_lessons(nncourse, tmp_path):
+    mine, theirs = student(tmp_path), tmp_path / "instructor"
+    append(mine.root / EXERCISE, RIGHT_FIRES)
+    work = (mine.root / EXERCISE).read_bytes()
+    assert nncourse("update", theirs, cwd=mine.root).stdout == "Everything is up to date.\n"
+    assert nncourse("notebooks", cwd=mine.root).returncode == 0
+
+    append(theirs / "solutions" / FIRST.filename, "# A correction.\n")
+    append(theirs / "tests/lessons" / FIRST.checks.name, "# A better check.\n")
+    add_lesson(theirs, SECOND)
+    create(Course(theirs), tmp_path / "sent/week 2")
+    sent = shutil.make_archive(tmp_path / "sent", "zip", tmp_path / "sent")
+    said = nncourse("update", sent, cwd=mine.root).stdout
+
+    files = contents(mine.root)
+    assert files[EXERCISE] == work
+    assert f"{EXERCISE}: has your edits" in said
+    for name in (f"{EXERCISE}.new", f"src/stubs/{FIRST.filename}", f"notebooks/{FIRST.stem}.ipynb"):
+        assert b"A correction." in files[name]
+    assert b"A better check." in files[f"tests/lessons/{FIRST.checks.name}"]
+    assert {f"exercises/{SECOND.filename}", f"notebooks/{SECOND.stem}.ipynb"} <= files.keys()
+    assert nncourse("update", sent, cwd=mine.root).stdout == "Everything is up to date.\n"
+
+
+def test_update_withdraws_a_lesson_but_not_the_work_on_it(nncourse, tmp_path):
+    mine = student(tmp_path, [FIRST, SECOND])
+    (tmp_path / "instructor/tests/lessons" / SECOND.checks.name).unlink()
+    assert nncourse("update", tmp_path / "instructor", cwd=mine.root).returncode == 0
+    assert [lesson.name for lesson in Course(mine.root).lessons] == [FIRST.name]
+    assert (mine.exercises / SECOND.filename).exists()
+
+
+@pytest.mark.parametrize("name", ["boston_train.npz", "SHA256SUMS"])
+def test_update_restores_damaged_data(nncourse, tmp_path, name):
+    mine = student(tmp_path)
+    (mine.data / name).write_bytes(b"damaged")
+    (mine.data / "boston_test.npz").unlink()
+    assert f"data/{name}: written" in nncourse("update", "../instructor", cwd=mine.root).stdout
+    verify_data(mine.data)
+    assert contents(mine.data) == contents(tmp_path / "instructor/data")
+
+
+def test_reset_keeps_every_earlier_version(nncourse, tmp_path):
+    mine = student(tmp_path)
+    issued = (mine.root / EXERCISE).read_bytes()
+    assert "no edits" in nncourse("reset", "1", cwd=mine.root).stdout
+    for attempt in (b"first try", b"second try"):
+        (mine.root / EXERCISE).write_bytes(attempt)
+        backup = nncourse("reset", "1", cwd=mine.root).stdout.split()[-1]
+        assert (mine.root / backup).read_bytes() == attempt
+        assert (mine.root / EXERCISE).read_bytes() == issued
+    assert sorted(contents(mine.root / "backups").values()) == [b"first try", b"second try"]
+    (mine.root / EXERCISE).unlink()
+    nncourse("reset", "1", cwd=mine.root)
+    assert (mine.root / EXERCISE).read_bytes() == issued
+
+
+def test_submit_zips_the_work_and_its_helpers_only(nncourse, tmp_path):
+    mine = student(tmp_path, [FIRST, SECOND])
+    (mine.root / EXERCISE).write_text(f"{SOLVED}\nfrom my_maths import fires\n")
+    (mine.exercises / "my_maths.py").write_text(RIGHT_FIRES)
+    (mine.exercises / "diary.py").write_text("PRIVATE = 1\n")
+    said = " ".join(nncourse("submit", cwd=mine.root).stdout.split())
+    with zipfile.ZipFile(mine.root / "submission.zip") as archive:
+        assert archive.namelist() == [FIRST.filename, "my_maths.py"]
+        archive.extractall(tmp_path / "received")
+    graded = nncourse("check", "--exercises", tmp_path / "received", cwd=mine.root).stdout
+    total = next(line for line in graded.splitlines() if line.startswith("Total"))
+    assert " ".join(total.split()) in said
+    assert "Total 0/" not in said
+    assert "not started, so left out" in said
+
+
+def test_bad_input_gets_one_line_and_changes_nothing(nncourse, tmp_path):
+    mine = student(tmp_path)
+    (tmp_path / "text.zip").write_text("not a zip")
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "instructor/data/boston_test.npz").write_bytes(b"damaged")
+    before = contents(mine.root)
+    for arguments, cause in [
+        (["init", "."], "folder already"),
+        (["init", "exercises"], "in use"),
+        (["init", "README.md"], "in use"),
+        (["update", "."], "cannot update itself"),
+        (["update", "../text.zip"], "not a readable folder or zip"),
+        (["update", "../absent"], "not a readable folder or zip"),
+        (["update", "../empty"], "holds no course"),
+        (["update", ".."], "several copies"),
+        (["update", "../instructor"], "is damaged"),
+        (["submit"], "nothing to hand in"),
+        (["submit", "--out", EXERCISE], "a .zip file"),
+        (["report", "--out", EXERCISE], "a .html file"),
+        (["reset", "nonesuch"], "no lesson"),
+    ]:
+        done = nncourse(*arguments, cwd=mine.root)
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1), arguments
+        assert cause in done.stderr
+    assert contents(mine.root) == before
+    assert "git pull" in nncourse("update", mine.root, cwd=tmp_path / "instructor").stderr
