@@ -52,7 +52,7 @@ from nncourse import datasets, plots
 def standardize(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return (train, test), each column scaled by the mean and deviation that it has in `train`.
 
-    Both tables have shape (rows, columns). A column that is constant in `train` has deviation 0:
+    Both are float arrays (rows, columns). A column that is constant in `train` has deviation 0:
     it must still come out finite in both tables, with no nan or inf.
     """
     raise NotImplementedError
@@ -88,9 +88,9 @@ def cross_validate(x: np.ndarray, y: np.ndarray, k: int, epochs: int) -> np.ndar
 
 
 def smooth(values: np.ndarray, factor: float) -> np.ndarray:
-    """Return the exponential moving average of `values` (n,), which shows a noisy curve's trend.
+    """Return the exponential moving average of the float array `values` (n,), also as (n,).
 
-    `factor`, from 0 to 1, is the weight of the past:
+    It shows a noisy curve's trend. `factor`, from 0 to 1, is the weight of the past:
 
         smoothed[0] = values[0]
         smoothed[i] = factor * smoothed[i - 1] + (1 - factor) * values[i]
@@ -151,10 +151,12 @@ def main(epochs: int = 100) -> None:
     (x, y), (x_test, y_test) = datasets.load_boston()
     x, x_test = np.delete(x, LEFT_OUT, axis=1), np.delete(x_test, LEFT_OUT, axis=1)
 
-    print(f"Training 4 models for {epochs} epochs each. This takes a minute or two.")
+    print(f"Training 4 models for {epochs} epochs each. This can take a few minutes.")
     histories = np.asarray(cross_validate(x, y, 4, epochs))
     best = best_epoch(histories)
     print(f"Best epoch: {best}, where the folds' MAEs are {histories[:, best - 1].round(2)}")
+    if best == epochs:
+        print("That is the last epoch, so longer training may do better still.")
     plot_folds(histories, best)
 
     x, x_test = standardize(x, x_test)
@@ -173,7 +175,7 @@ if __name__ == "__main__":
 #
 # 1. Set LEFT_OUT = [11] to train without column B. Does the MAE change by more than it does
 #    between two runs? Would a better MAE be a good enough reason to keep the column?
-# 2. Train for 300 epochs, with `nncourse run boston 300`. When does the smoothed mean turn upward?
+# 2. Train for 300 epochs, with `nncourse run boston 300`. Does the smoothed mean turn upward?
 # 3. Make `standardize` return its arguments unchanged. What does that cost?
 # 4. Had you validated on one fold only, how far apart could your estimates of the MAE have been?
 # 5. Prices above $50,000 were recorded as 50. Find those districts in the picture of prices.

@@ -7,7 +7,16 @@ from keras import layers
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "build_model: model.compile(optimizer='rmsprop', loss='mse', metrics=['mae']) -> "
+    "model.compile(loss='mse', metrics=['mae'])": "RMSprop is Keras's default.",
+    "cross_validate: model.compile(model.optimizer, model.loss, metrics=['mae']) -> pass": (
+        "The solution's own model already spells its metric this way."
+    ),
+    "cross_validate: model.compile(model.optimizer, model.loss, metrics=['mae']) -> "
+    "model.compile(model.optimizer, model.loss)": "Given no metrics, Keras keeps the earlier ones.",
+    "best_epoch: np.mean -> np.sum": "The sum is lowest where the mean is.",
+}
 
 
 def scale(table, basis, axis=0):
@@ -83,6 +92,15 @@ def sample_deviation_and_epsilon(train, test):
 
 
 @right("standardize")
+def in_place_on_copies(train, test):
+    tables = train.copy(), test.copy()
+    for table in tables:
+        table -= train.mean(axis=0)
+        table /= np.sqrt(train.var(axis=0) + 1e-5)
+    return tables
+
+
+@right("standardize")
 def column_by_column(train, test):
     results = np.zeros(train.shape), np.zeros(test.shape)
     for j, column in enumerate(train.T):
@@ -124,7 +142,7 @@ def with_dropout(n_features):
 
 @right("build_model")
 def unbuilt(n_features):
-    return network(loss="mean_squared_error")
+    return network(loss="mean_squared_error", metric="mean_absolute_error")
 
 
 @right("build_model")
@@ -133,7 +151,7 @@ def functional_with_adam(n_features):
     for _ in range(2):
         a = layers.Activation("relu")(layers.Dense(64)(a))
     model = keras.Model(inputs, layers.Dense(1, "linear")(a))
-    metrics = ["mse", keras.metrics.MeanAbsoluteError(name="mae")]
+    metrics = ["mse", keras.metrics.MeanAbsoluteError(name="dollars")]
     model.compile(keras.optimizers.Adam(), keras.losses.MeanSquaredError(), metrics=metrics)
     return model
 
@@ -180,6 +198,29 @@ def shuffled_and_dealt_into_lists(n, k):
 def one_model(x, y, k, epochs):
     model = build_model(x.shape[1])
     return np.array([curve(*fold, epochs, model=model) for fold in folds_of(x, y, k)])
+
+
+@wrong("cross_validate", "new weights")
+def weights_carried_over(x, y, k, epochs):
+    curves, weights = [], build_model(x.shape[1]).get_weights()
+    for fold in folds_of(x, y, k):
+        model = build_model(x.shape[1])
+        model.set_weights(weights)
+        curves.append(curve(*fold, epochs, model=model))
+        weights = model.get_weights()
+    return curves
+
+
+@wrong("cross_validate", "mean over the folds fell", training=True)
+def weights_reset_at_every_epoch(x, y, k, epochs):
+    curves = np.zeros((k, epochs))
+    for number, fold in enumerate(folds_of(x, y, k)):
+        model = build_model(x.shape[1])
+        start = model.get_weights()
+        for epoch in range(epochs):
+            model.set_weights(start)
+            curves[number, epoch] = curve(*fold, 1, model=model)[0]
+    return curves
 
 
 @wrong("cross_validate", "before it was cut")
@@ -275,8 +316,8 @@ def mixes_raw_values(values, factor):
 
 
 @wrong("smooth", "fractions were lost")
-def in_the_type_of_the_values(values, factor):
-    return reference(values, factor).astype(values.dtype)
+def stored_as_integers(values, factor):
+    return reference(values, factor).astype(int)
 
 
 @right("smooth")
@@ -343,6 +384,14 @@ def epochs_hard_coded(x, y, epochs):
 
 
 @wrong("train_final", "test MAE", training=True)
+def worst_weights_restored(x, y, epochs):
+    model = build_model(x.shape[1])
+    keep = keras.callbacks.EarlyStopping("loss", 0, epochs, mode="max", restore_best_weights=True)
+    model.fit(x, y, 16, epochs, callbacks=[keep])
+    return model
+
+
+@wrong("train_final", "learning rate")
 def rate_decays_to_nothing(x, y, epochs):
     model = build_model(x.shape[1])
     decay = keras.callbacks.LearningRateScheduler(lambda epoch, rate: rate * 0.7)

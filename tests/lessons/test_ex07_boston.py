@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import probes_ex07
 import pytest
 
 from nncourse import datasets
@@ -68,7 +69,8 @@ def is_scaled_by(basis, raw, scaled):
     """Allows the sample deviation, and an epsilon in the divisor."""
     centred = raw - basis.mean(axis=0)
     return any(
-        expect.matches(scaled, centred / basis.std(axis=0, ddof=ddof), 2e-3) for ddof in (0, 1)
+        expect.matches(scaled, centred / basis.std(axis=0, ddof=ddof), 2e-3)
+        for ddof in (0, 1)[: len(basis)]
     )
 
 
@@ -133,10 +135,8 @@ def test_both_tables_are_scaled_by_the_training_columns(student, rng):
     for train, test in [
         (raw_table(rng, 23, 4), 3 * raw_table(rng, 7, 4)),
         (raw_table(rng, 31, 3) / 4, raw_table(rng, 9, 3)[:1] / 4),  # one deviation is below 1
-        (raw_table(rng, 29, 6).astype(int), raw_table(rng, 5, 6).astype(int)),
     ]:
         scaled, scaled_test = standardized(student, train, test)
-        assert scaled.dtype.kind == "f", "The result holds integers, so its fractions were lost."
         expect_training_columns(scaled, train, test)
         if is_scaled_by(train, test, scaled_test):
             continue
@@ -362,6 +362,10 @@ def test_each_fold_trains_a_new_model_on_its_own_rows(student, table):
         assert not student.probe(probes.shares_state, run.model, following.model), (
             "The folds' models share layers or an optimizer. Build a new model for each fold."
         )
+        assert student.probe(probes_ex07.weights_digest, run.model) != following.first_weights, (
+            "A fold started from the weights that the fold before it had learned, partly from the "
+            "rows that now validate. Start each fold from new weights."
+        )
     expect_validation_mae(student, curves_of(result, k, epochs), runs, folds, x, y)
     expect_regression_model(student, runs[-1].model, x.shape[1])
 
@@ -376,7 +380,7 @@ def expect_regression_model(student, model, features):
     models.expect_optimizer(student, model, features)
 
 
-@task("cross_validate", training=True)
+@task("cross_validate", training=True, seconds=600)
 def test_the_validation_error_falls_on_boston(student):
     x, y = datasets.load_boston()[0]
     result = student.cross_validate(x, y, FOLDS, EPOCHS)
@@ -405,7 +409,7 @@ def test_the_average_starts_at_the_first_value_and_weighs_the_past(student, rng)
     noisy = rng.uniform(2, 9, 11)
     for values, factor in [
         (noisy, rng.uniform(0.7, 0.9)),
-        (rng.permutation(7) * 3 + 1, 0.3),  # integers
+        (rng.uniform(-9, 9, 7), 0.3),
         (np.array([0.0, 0.0, *noisy[:4]]), 0.6),  # a smoothed 0 is not "no value yet"
         (noisy[:4], 0.0),
         (noisy[:4], 1.0),
@@ -483,7 +487,7 @@ def final_model(student, x, y, epochs, earlier=None):
 @task("train_final", points=2, seconds=40)
 def test_a_new_model_trains_on_all_the_rows(student, table):
     x, y = table
-    x = scaled_by(x[:30], x)  # scaling these again would change them
+    x = scaled_by(x, x)
     second = final_model(student, x, y, 2, earlier=final_model(student, x, y, 3))
     expect_regression_model(student, second, x.shape[1])
 
