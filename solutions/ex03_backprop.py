@@ -236,7 +236,7 @@ def plot_xor(layers: Layers, losses: list[float], x: np.ndarray, t: np.ndarray) 
     colours = {"cmap": "coolwarm", "vmin": -1, "vmax": 1}
     for axes, title, surface in [
         (middle, "The network's output", forward(layers, grid)[-1]),
-        (right, "The best linear fit's output", grid @ plane[:2] + plane[2]),
+        (right, "The best linear fit: 0 everywhere", (grid @ plane[:2] + plane[2]).round(9)),
     ]:
         image = axes.pcolormesh(u, v, surface.reshape(u.shape), **colours)
         axes.scatter(x[:, 0], x[:, 1], c=t[:, 0], s=150, edgecolors="white", **colours)
@@ -256,6 +256,8 @@ def main() -> None:
     layers, losses = train(layers, x, t, 0.1, 300, rng)
     for inputs, target, output in zip(x, t, forward(layers, x)[-1], strict=True):
         print(f"{inputs} gives {output[0]:+.2f}; the target is {target[0]:+.0f}")
+    if losses[-1] > 0.05:
+        print("This run got stuck, as a correct one sometimes does. Run it again.")
     plot_xor(layers, losses, x, t)
 
 

@@ -4,7 +4,11 @@ import numpy as np
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "sigmoid_derivative: -a -> a": "The sigmoid's slope is the same at a and at -a.",
+    "numerical_gradient: np.zeros -> np.ones": "Every entry of `slopes` is overwritten.",
+    "gradients: i > 0 -> i >= 0": "It computes one more delta, which nothing uses.",
+}
 
 
 def tanh_slope(h):

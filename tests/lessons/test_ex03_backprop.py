@@ -566,7 +566,7 @@ def test_on_one_row_each_epoch_is_one_step(student, rng):
 
 @task("train")
 def test_each_epoch_visits_every_row_in_a_new_order(student, rng):
-    # Near these values, the 36 ways to order two epochs end far apart.
+    # The trained weights show which of the 36 ways to order two epochs was taken.
     layers = [(np.array([[0.5, -0.3], [0.2, 0.4]]), np.array([0.1, -0.2]))]
     x = np.array([[1.0, 0.4], [-0.5, 0.9], [0.8, -0.7]]) + rng.uniform(-0.02, 0.02, (3, 2))
     t, rate = np.array([[-0.8, 0.7], [0.6, -0.9], [0.9, 0.5]]), 0.4
@@ -604,7 +604,7 @@ def test_each_epoch_visits_every_row_in_a_new_order(student, rng):
 @task("train", training=True, seconds=10)
 def test_the_network_learns_xor(student):
     x, t = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[-1.0], [1], [1], [-1]])
-    # From a start near this one, no order of the rows gets stuck.
+    # From a wholly random start, a correct run sometimes gets stuck.
     start = [
         (np.array([[0.9, -0.8, 0.5, -0.3], [0.7, -0.9, -0.6, 0.8]]), np.zeros(4)),
         (np.array([[0.5], [-0.4], [0.3], [0.2]]), np.zeros(1)),
