@@ -46,6 +46,7 @@ That is a fact about this curve and this training, not a law.
 No task may change the arrays or the lists that it is given.
 """
 
+import logging
 from collections.abc import Callable
 
 import keras
@@ -161,7 +162,7 @@ def plot_fits() -> None:
         points = axes.plot(x, y, ".", color="black")
         fit = axes.plot(fine, model.predict(fine, verbose=0), color="crimson")
         units = axes.plot(fine, hidden_outputs(model, fine), "--", color="steelblue", linewidth=1)
-        axes.set(title=name, xlabel="x")
+        axes.set(title=name, xlabel="x", xticks=[-1, 0, 1])
     names = ["training points", "the network", "its hidden units"]
     figure.legend([*points, *fit, units[0]], names, loc="outside lower center", ncols=3)
     plots.save(figure, "ex05_fits")
@@ -178,14 +179,15 @@ def plot_deep_and_wide() -> None:
         print(f"{name}: error {measure_error(model, x, y):.4f}")
         left.plot(x, model.predict(x, verbose=0))
         right.semilogy(range(1, len(losses) + 1), losses, label=name)
-    left.set(xlabel="x", title="abs(sin(pi * x))")
+    left.set(xlabel="x", xticks=[-1, 0, 1], title="abs(sin(pi * x))")
     right.set(xlabel="epoch", ylabel="mean squared error", title="Deep against wide")
     right.legend()
     plots.save(figure, "ex05_depth")
 
 
 def main() -> None:
-    print("Training six small networks. This takes a minute or two.")
+    logging.getLogger("tensorflow").setLevel("ERROR")  # it warns when many models predict
+    print("Training six small networks. This can take a few minutes.")
     plot_fits()
     plot_deep_and_wide()
 

@@ -7,7 +7,10 @@ from keras import layers
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "build_model: model.add(keras.Input((1,))) -> pass": "An unbuilt model is allowed.",
+    "hidden_outputs: x @ weights -> x * weights": "With one input, the two products are equal.",
+}
 
 
 def network(hidden, activation="tanh", last=None, loss="mse", optimizer=None):
