@@ -1,7 +1,7 @@
 """The files that an instructor gives us: gradebooks, settings and overrides."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from nncourse.classroom.gradebook import Gradebook
@@ -34,7 +34,6 @@ Participant 8,Kim Lee,Submitted for grading,,100.00
 HEADER = "student,lesson,task,points,reason\n"
 TASKS = [TaskResult(name=name, status="todo", score=0, max_score=2) for name in ("add", "double")]
 BLANKS = {"sums": LessonResult(name="sums", score=0, max_score=4, tasks=TASKS)}
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +96,12 @@ def test_a_plain_folder_matches_by_login_but_two_cannot_share_a_row(saved):
     book.enrol([Student(name, name) for name in ("JO2", "kim", "104")])
     assert book.matched["JO2"][1] == "102"
     assert not {"kim", "104"} & set(book.matched)
+
+
+def test_an_absent_student_does_not_take_the_id_of_a_folder(saved):
+    students = [Student(name, name) for name in ("jo1", "jo2", "zoe", "Lee_Kim_104")]
+    absent = Gradebook(saved(CANVAS), "Sums").enrol(students)
+    assert [student.id for student in absent] == ["Lee_Kim_104_absent"]
 
 
 @pytest.mark.parametrize(
@@ -180,21 +185,18 @@ def test_a_formula_is_made_text(text):
     assert inert(text).split(";")[-1].startswith("'")
 
 
-@quick
 @given(st.integers(0, 10**7), st.sampled_from(".,"))
 def test_a_written_number_is_read_back(hundredths, decimal_mark):
     text = format_number(hundredths / 100).replace(".", decimal_mark)
     assert parse_number(text) == hundredths / 100
 
 
-@quick
 @given(st.lists(st.lists(st.text('a,;"\n é'), min_size=2)), st.sampled_from(",;\t"))
 def test_a_table_is_written_back_as_it_was_read(saved, rows, delimiter):
     table = Table([["a", "b"], *rows], delimiter)
     assert Table.read(saved(table.to_bytes().decode())) == table
 
 
-@quick
 @given(st.sampled_from([CANVAS, WORKSHEET, HEADER + "ada,sums,,1,why"]), st.data())
 def test_a_damaged_file_is_read_or_gets_a_one_line_message(course, saved, text, data):
     cut = data.draw(st.integers(0, len(text)))

@@ -6,7 +6,7 @@ import zipfile
 from contextlib import ExitStack
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from nncourse.classroom import archives
@@ -20,7 +20,6 @@ STUB = b"def add(a, b):\n    raise NotImplementedError\n"
 WORK = b"def add(a, b):\n    return a + b\n"
 OTHER = b"def add(a, b):\n    return b + a\n"
 FILE = "ex03_sums.py"
-quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -210,6 +209,8 @@ def test_a_file_of_another_name_is_known_by_its_tasks(one_student):
         ({"1.zip": zipped({"2.zip": zipped({"3.zip": zipped({FILE: WORK})})})}, "3 nested zips"),
         ({"work.zip": zipped({FILE: WORK})[:-30]}, "cannot be opened"),
         ({"work.zip": zipped({FILE: WORK}, zipfile.ZIP_BZIP2)}, "Deflate"),
+        ({f"{n}.zip": zipped({}) for n in range(100)}, "limit of 100 zips"),
+        ({"a" * 601: b""}, "limit of 600 characters"),
         ({"work.rar": b"Rar!"}, "only zip archives"),
     ],
 )
@@ -240,7 +241,6 @@ def test_an_unreadable_download_is_misuse(course, tmp_path, name):
         read(course, write(tmp_path, {"text.zip": b"<html>"}) / name)
 
 
-@quick
 @given(st.sets(st.text(min_size=1, max_size=80) | st.sampled_from(["Ada", "ada", "..", "é", "é"])))
 def test_every_folder_becomes_one_student_with_a_safe_id_of_its_own(names):
     students, _ = find_students([Item(name, True, list) for name in names])
@@ -250,7 +250,6 @@ def test_every_folder_becomes_one_student_with_a_safe_id_of_its_own(names):
         assert len(student.id.encode()) < 220
 
 
-@quick
 @given(st.data())
 def test_a_damaged_zip_is_refused_or_read_but_never_misread(course, data):
     content = bytearray(zipped({FILE: WORK, "notes.txt": b"notes"}))

@@ -12,9 +12,9 @@ from html import unescape
 
 import psutil
 import pytest
-from nncourse.classroom.sandbox import sandboxed_launcher
 
 from nncourse.classroom.grading import ClassRun
+from nncourse.classroom.sandbox import sandboxed_launcher
 from nncourse.classroom.store import Store
 from nncourse.course import Course
 from nncourse.errors import UsageError
@@ -65,7 +65,7 @@ def write(folder, files):
 
 def make_course(root):
     write(root / "tests/lessons", {f"test_{SUMS}": SUMS_CHECKS, f"test_{SIGNS}": SIGNS_CHECKS})
-    write(root, {"data/table.txt": "1"})
+    write(root, {"data/table.txt": "1", "data/SHA256SUMS": ""})
     return root
 
 
@@ -122,11 +122,11 @@ def saved(out):
 
 
 @pytest.fixture(scope="module")
-def graded(tmp_path_factory):
+def graded(tmp_path_factory, course):
     """A class with one of everything, graded once by the command in a sandbox."""
     root = make_course(tmp_path_factory.mktemp("course"))
     try:
-        sandboxed_launcher(Course(root)).close()
+        sandboxed_launcher(course).close()
     except UsageError as error:
         pytest.skip(str(error))
     noisy = "print('<script>x</script>\\x1b[2J'); raise ValueError('<img src=x>')"
@@ -190,7 +190,7 @@ def test_names_and_output_stay_text(graded):
 
 def test_the_class_page_counts_a_shared_mistake_once_per_student(graded):
     page = (graded[0] / "out/class.html").read_text(encoding="utf-8")
-    assert re.search(r"That is not twice #\.</td><td[^>]*>2<", page)
+    assert re.search(r"That is not twice \d+\.</td><td[^>]*>2<", page)
 
 
 @pytest.mark.parametrize("student", ["wrong", "helped"])
@@ -201,6 +201,29 @@ def test_the_command_on_the_feedback_page_reproduces_the_verdict(graded, student
     stored = json.loads((root / f"out/results/{student}.json").read_bytes())
     again = json.loads(command(root, *arguments, "--json").stdout)
     assert again["lessons"] == stored["lessons"][:1]
+
+
+def test_the_example_class_is_graded_as_its_files_suggest(tmp_path, course):
+    example = course.root / "examples/class"
+    given = {"settings": example / "settings.toml", "gradebook": example / "gradebook.csv"}
+    store = Store(tmp_path)
+    ClassRun(
+        course=course, download=example / "submissions", store=store, sandboxed=False, **given
+    ).run()
+    unfinished = {}
+    for path in tmp_path.glob("results/*.json"):
+        result = json.loads(path.read_bytes())
+        tasks = [task for lesson in result["lessons"] for task in lesson["tasks"]]
+        lost = [task["name"] for task in tasks if task["status"] != "passed"]
+        unfinished[path.stem] = lost or result["status"]
+    assert unfinished == {
+        "kingada_101": "graded",
+        "okaforben_102": ["predict"],
+        "mullerzoe_103": ["update", "train"],
+        "leekim_104": ["predict", "train", "sigmoid_unit"],
+        "novakemil_105": "refused",
+        "Silva_Rui_106": "absent",
+    }
 
 
 def test_only_what_changed_is_graded_again_and_overrides_survive(root):

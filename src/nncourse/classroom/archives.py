@@ -25,8 +25,10 @@ MAX_FILES = 150_000  # a zipped environment with TensorFlow has tens of thousand
 MAX_BYTES = 4 * 2**30
 MAX_SOURCE_BYTES = 300 * 2**20
 MAX_ZIP_INDEX_BYTES = 40 * 2**20
+MAX_ZIPS = 100
 MAX_ZIP_DEPTH = 3
 MAX_FOLDER_DEPTH = 30
+MAX_PATH_LENGTH = 600
 
 SOURCE_SUFFIXES = (".py", ".ipynb")
 CLUTTER = re.compile(r"\.[^.].*|__MACOSX|__pycache__|site-packages|node_modules|Thumbs\.db")
@@ -86,7 +88,7 @@ def open_download(path: Path, stack: ExitStack) -> list[Item]:
 def unpack(files: Iterable[File], stack: ExitStack) -> list[File]:
     """One submission's own files, with those in its zips, readable until `stack` closes."""
     found: list[File] = []
-    count = size = 0
+    count = size = zips = 0
     pending = [(PurePosixPath(), files, 0)]
     while pending:
         folder, listing, depth = pending.pop()
@@ -101,6 +103,8 @@ def unpack(files: Iterable[File], stack: ExitStack) -> list[File]:
                 found.append(file)
             elif depth == MAX_ZIP_DEPTH:
                 raise Refused(f"{file.path} is past the limit of {MAX_ZIP_DEPTH} nested zips.")
+            elif (zips := zips + 1) > MAX_ZIPS:
+                raise Refused(f"It holds more than the limit of {MAX_ZIPS} zips.")
             else:
                 pending.append((file.path, _open_inner_zip(file, stack), depth + 1))
     if sum(file.size for file in found if file.suffix in SOURCE_SUFFIXES) > MAX_SOURCE_BYTES:
@@ -119,6 +123,8 @@ def _own_files(files: list[File]) -> Iterator[File]:
             continue
         if len(path.parts) > MAX_FOLDER_DEPTH + 1:
             raise Refused(f"Its folders nest deeper than the limit of {MAX_FOLDER_DEPTH}.")
+        if max(len(str(path)), file.size * file.is_link) > MAX_PATH_LENGTH:
+            raise Refused(f"A path is longer than the limit of {MAX_PATH_LENGTH} characters.")
         # Only an environment's own folders: some students make one in their working folder.
         if any(
             part.name.lower() in ENVIRONMENT_FOLDERS and part.parent in environments

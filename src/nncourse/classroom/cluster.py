@@ -27,9 +27,11 @@ def grade_on_worker(job: Job) -> LessonResult:
 def cluster_pool(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import resolve_address
     except ImportError:
         raise UsageError('--scheduler needs Dask: pip install "nncourse[cluster]".') from None
     try:
+        resolve_address(address)  # a Client with a malformed address takes a minute to close
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"No Dask scheduler answers at {address}: {error}") from error
@@ -48,6 +50,11 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             raise GraderFault("Each worker that took this job died.") from error
         except (CancelledError, OSError) as error:
             raise lost from error
+        except (ImportError, RuntimeError) as error:
+            raise UsageError(
+                f"The cluster cannot load a job ({type(error).__name__}). "
+                "Install this version of nncourse on the scheduler and every worker."
+            ) from error
 
     with client:
         try:

@@ -105,11 +105,12 @@ class Gradebook:
             if len(found) == 1:
                 claims[min(found)].append(student)
 
-        absent = []
+        absent, taken = [], {student.id.lower() for student in students}
         for platform_id, row in self.rows.items():
             name = one_line(", ".join(row[self.name_columns]))
             if not claims[platform_id]:
                 new_id = student_id(name, platform_id)
+                new_id += "_absent" if new_id.lower() in taken else ""
                 absent.append(Student(new_id, name or new_id, self.platform, platform_id))
                 self.matched[new_id] = row
             elif len(claims[platform_id]) == 1:

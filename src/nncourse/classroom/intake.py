@@ -56,7 +56,7 @@ def take_in(
             raise Refused(f"{_names(closed)} cannot be opened: only zip archives are read.")
         sent = "" if choices else f" It holds {_names(files) or 'no files'}."
         notes.append(f"No file for {', '.join(missing)}.{sent}")
-    return choices, [one_line(note) for note in notes]
+    return choices, [one_line(note)[:1000] for note in notes]
 
 
 def _is_named_for(lesson: Lesson, file: File) -> bool:

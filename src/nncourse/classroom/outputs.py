@@ -41,6 +41,7 @@ class ClassReport:
         self.handed_in: Counter[str] = Counter()
         self.statuses: Counter[tuple[str, str, str]] = Counter()
         self.mistakes: Counter[tuple[str, str, str]] = Counter()
+        self.examples: dict[str, str] = {}  # a mistake's own words have # for each figure
 
     @property
     def marks(self) -> list[float]:
@@ -67,6 +68,7 @@ class ClassReport:
                     self.statuses[lesson.name, task.name, task.status] += 1
                     if task.status == "failed" and task.mistake:
                         self.mistakes[lesson.name, task.name, task.mistake] += 1
+                        self.examples.setdefault(task.mistake, task.message[-400:])
 
     def finish(self) -> None:
         write_atomically(self.store.root / "grades.csv", self._grades().to_bytes())

@@ -1,0 +1,26 @@
+import numpy as np
+
+
+def fires(weight, bias, x):
+    return int(weight * x + bias > 0)
+
+
+def predict(weights, bias, x):
+    return np.where(x @ weights + bias >= 0, 1, 0)
+
+
+def boundary(weights, bias, x1):
+    return (-bias - weights[0] * x1) / weights[1]
+
+
+def update(weights, bias, x, target, learning_rate):
+    error = target - int(x @ weights + bias > 0)
+    return weights + learning_rate * error * x, bias + learning_rate * error
+
+
+def train(x, y, learning_rate, max_epochs):
+    raise NotImplementedError
+
+
+def sigmoid_unit(weights, bias, x):
+    raise NotImplementedError
