@@ -1,6 +1,7 @@
 """The `nncourse` command. Each subcommand imports what it needs only when it runs."""
 
 import io
+import signal
 import sys
 from typing import Any
 
@@ -29,6 +30,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every console has ✓
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     try:
         app(prog_name="nncourse")
     except (UsageError, OSError) as error:

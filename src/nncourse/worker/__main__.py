@@ -4,7 +4,7 @@ import argparse
 import gc
 import os
 
-from nncourse.worker import confine, serve
+from nncourse.worker import confine, guards, serve
 
 
 def main() -> None:
@@ -36,7 +36,7 @@ def main() -> None:
         os.close(requests)
         os.close(replies)
         nursery.serve(options.nursery, options.confine)
-    os._exit(0)  # tearing TensorFlow down takes a second and saves nothing
+    guards.leave()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import builtins
 import contextlib
 import io
 import os
+import signal
 import sys
 import threading
 import time
@@ -125,7 +126,7 @@ def install(send: Callable[[Event], None], memory_bytes: int) -> None:
         # RLIMIT_AS would crash TensorFlow, which reserves far more than it uses.
         with contextlib.suppress(ValueError):  # a lower limit is already in force
             resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
-    threading.Thread(target=_report_place, args=[really_exit], daemon=True).start()
+    threading.Thread(target=_report_place, daemon=True).start()
 
 
 def watch_reads(allowed: list[str]) -> None:
@@ -143,7 +144,7 @@ def watch_reads(allowed: list[str]) -> None:
     sys.addaudithook(audit)
 
 
-def _report_place(really_exit: Callable[[int], None]) -> None:
+def _report_place() -> None:
     """Keep the judge told of the line that is running, in case it never finishes."""
     main = threading.main_thread().ident or 0
     try:
@@ -153,4 +154,11 @@ def _report_place(really_exit: Callable[[int], None]) -> None:
                 if where := student_place(sys._current_frames().get(main)):
                     tell(Event("place", where))
     except OSError:  # the judge has gone
-        really_exit(1)
+        leave()
+
+
+def leave() -> NoReturn:
+    """End at once, with all that this process started. Tearing TensorFlow down takes a second."""
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)

@@ -38,10 +38,10 @@ def signature(model: keras.Model, chain: list[keras.Layer]) -> str | None:
         [(layer, layer.activity_regularizer, layer.trainable) for layer in chain],
         [spec.shape for spec in model.inputs],
         # What a layer's config says of these can differ from what its variables were given.
-        [(v.shape, v.trainable, v.regularizer, v.constraint) for v in model.variables],
+        [(list(v.shape), v.trainable, v.regularizer, v.constraint) for v in model.variables],
         [compiled[name] for name in ("loss", "loss_weights", "metrics", "weighted_metrics")],
         [model.optimizer, model.activity_regularizer],
-        [variable.shape for variable in model.optimizer.variables],
+        [list(variable.shape) for variable in model.optimizer.variables],
     ]
     try:
         return json.dumps(parts, default=_describe)

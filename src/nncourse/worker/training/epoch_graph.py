@@ -1,7 +1,10 @@
 """Trace one epoch as one graph, and reuse it for every model of the same design."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import keras
 import numpy as np
@@ -11,6 +14,7 @@ from nncourse.worker.training import design
 from nncourse.worker.training.tables import DenseRows, SparseRows, as_table, batch_dtype
 
 Rows = DenseRows | SparseRows
+FUSE_FROM_WEIGHTS = 200_000  # below this, compiling costs more than it saves
 
 
 @dataclass
@@ -52,7 +56,8 @@ def prepare(model: keras.Model, step: str, data: Any, batch_size: int) -> Epoch:
         raise ValueError("stock `fit` explains this")
     _build(model, x, y)
     chain = design.plain_chain(model)
-    inputs = SparseRows(x, chain[0]) if chain and SparseRows.suits(x, chain[0]) else DenseRows(x)
+    is_sparse = chain and SparseRows.suits(x, chain[0], batch_size)
+    inputs = SparseRows(x, chain[0]) if is_sparse else DenseRows(x)
     targets = DenseRows(y)
     variables = [*model.variables, *model.optimizer.variables, *model.metrics_variables]
     handles = [variable.value.handle for variable in variables]
@@ -60,7 +65,8 @@ def prepare(model: keras.Model, step: str, data: Any, batch_size: int) -> Epoch:
     owner = design.signature(model, chain) if chain else None
     key = (owner or _compilation(model), step, inputs.layout, targets.layout)
     if key not in _graphs:
-        function, names = _trace(model, step, inputs, targets)
+        with _fused_updates(model.optimizer) if owner else contextlib.nullcontext():
+            function, names = _trace(model, step, inputs, targets)
         positions = {id(handle): position for position, handle in enumerate(handles)}
         slots = [positions.get(id(captured)) for captured in function.captured_inputs]
         _graphs[key] = Graph(function, names, slots)
@@ -83,6 +89,26 @@ def _build(model: keras.Model, x: np.ndarray, y: np.ndarray) -> None:
             compiled.build(targets, outputs)
     if not model.optimizer.built:
         model.optimizer.build(model.trainable_variables)
+
+
+@contextlib.contextmanager
+def _fused_updates(optimizer: keras.optimizers.Optimizer) -> Iterator[None]:
+    """Have XLA join a large kernel's update into one pass over memory, in place of eight.
+
+    Only the update: XLA's matrix products are slower than TensorFlow's own.
+    """
+    stock_update = optimizer.update_step
+
+    def update(gradient: tf.Tensor, variable: tf.Variable, rate: Any) -> None:
+        def apply(gradient: tf.Tensor, rate: tf.Tensor) -> None:
+            stock_update(gradient, variable, rate)
+
+        if np.prod(variable.shape) >= FUSE_FROM_WEIGHTS and tf.test.is_built_with_xla():
+            apply = tf.function(apply, jit_compile=True, autograph=False)
+        apply(gradient, tf.convert_to_tensor(rate))
+
+    with mock.patch.dict(vars(optimizer), update_step=update):
+        yield
 
 
 def _trace(model: keras.Model, step: str, inputs: Rows, targets: Rows) -> tuple[Any, list[str]]:

@@ -12,8 +12,11 @@ import tensorflow as tf
 from keras.src.trainers.data_adapters.array_slicing import train_validation_split
 from keras.src.utils.python_utils import is_default
 
+from nncourse.worker.training import design
 from nncourse.worker.training.epoch_graph import Epoch, prepare
+from nncourse.worker.training.tables import as_table, batch_dtype
 
+MAX_DIRECT_BATCHES = 32
 NOT_COVERED = ("class_weight", "sample_weight", "steps_per_epoch", "validation_steps")
 OWN_MACHINERY = ("evaluate", "make_train_function", "make_test_function", "reset_metrics")
 BATCH_HOOKS = [
@@ -59,6 +62,21 @@ def fit(model: keras.Model, options: dict[str, Any]) -> keras.callbacks.History 
         model.optimizer.finalize_variable_values(model.trainable_weights)
     callbacks.on_train_end(logs=logs)
     return model.history
+
+
+def predict(model: keras.Model, x: Any, batch_size: int) -> np.ndarray | None:
+    """Predict a few batches directly, where tracing a graph would take most of the time."""
+    try:
+        table, chain = as_table(x), design.plain_chain(model)
+        if len(table) > MAX_DIRECT_BATCHES * batch_size or not (
+            chain and design.signature(model, chain)
+        ):
+            return None
+        batches = (table[at : at + batch_size] for at in range(0, len(table), batch_size))
+        tensors = (tf.constant(batch.astype(batch_dtype(table))) for batch in batches)
+        return np.concatenate([model.predict_step(tensor) for tensor in tensors])
+    except Exception:
+        return None
 
 
 def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:

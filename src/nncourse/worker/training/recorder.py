@@ -21,7 +21,7 @@ MAX_SNAPSHOT_VALUES = 1_000_000
 MAX_DATASET_ROWS = 200_000
 PROGRESS_SECONDS = 0.25
 
-stock_fit = keras.Model.fit
+stock_fit, stock_predict = keras.Model.fit, keras.Model.predict
 FIT_SIGNATURE = inspect.signature(stock_fit)
 
 
@@ -108,7 +108,15 @@ def install(use_fast_loop: bool, report: Callable[[str], None]) -> None:
         model._steps_recorded = run.earlier_steps + run.steps  # survives a second `compile`
         return history
 
-    keras.Model.fit = fit
+    @functools.wraps(stock_predict)
+    def predict(model: keras.Model, *arguments: Any, **keywords: Any) -> Any:
+        if use_fast_loop and len(arguments) == 1 and keywords.keys() <= {"verbose", "batch_size"}:
+            outputs = fast_loop.predict(model, *arguments, keywords.get("batch_size") or 32)
+            if outputs is not None:
+                return outputs
+        return stock_predict(model, *arguments, **keywords)
+
+    keras.Model.fit, keras.Model.predict = fit, predict
 
 
 def _run_of(model: keras.Model) -> Run:

@@ -12,6 +12,7 @@ from keras.src import ops as keras_ops
 
 SPARSE_FROM_COLUMNS = 1000
 SPARSE_BELOW_DENSITY = 0.05
+MAX_SPARSE_BATCHES = 1000  # each batch's product has a row for every row of the table
 
 
 def as_table(values: Any) -> np.ndarray:
@@ -29,7 +30,7 @@ def batch_dtype(table: np.ndarray) -> str:
 class DenseRows:
     def __init__(self, table: np.ndarray) -> None:
         self.layout = ("dense", table.shape[1:], batch_dtype(table))
-        self.tensors = [_tensor(table.astype(batch_dtype(table), copy=False))]
+        self.tensors = [tf.constant(table.astype(batch_dtype(table), copy=False))]
 
     @contextlib.contextmanager
     def batch(self, tensors: list[tf.Tensor], rows: tf.Tensor) -> Iterator[tf.Tensor]:
@@ -52,42 +53,39 @@ class SparseRows:
             [at + np.flatnonzero(flat[at : at + block] != 0) for at in range(0, flat.size, block)]
         )
         starts = np.searchsorted(filled, np.arange(len(table) + 1) * self.columns)
-        parts = [starts, filled % self.columns, flat[filled].astype("float32")]
-        self.tensors = [_tensor(part) for part in parts]
+        places = np.stack(np.divmod(filled, self.columns), axis=1)
+        self.tensors = [tf.constant(part) for part in (starts, places, flat[filled].astype("f4"))]
 
     @staticmethod
-    def suits(table: np.ndarray, layer: keras.Layer) -> bool:
+    def suits(table: np.ndarray, layer: keras.Layer, batch_size: int) -> bool:
         sample = table[:: len(table) // 64 + 1]
         return (
             type(layer) is keras.layers.Dense
             and layer.compute_dtype == "float32"
             and table.ndim == 2
             and table.shape[1] >= SPARSE_FROM_COLUMNS
+            and len(table) <= MAX_SPARSE_BATCHES * batch_size
             and np.count_nonzero(sample) < SPARSE_BELOW_DENSITY * sample.size
         )
 
     @contextlib.contextmanager
     def batch(self, tensors: list[tf.Tensor], rows: tf.Tensor) -> Iterator[tf.Tensor]:
-        starts, columns, values = tensors
-        entries = tf.ragged.range(tf.gather(starts, rows), tf.gather(starts, rows + 1))
-        indices = tf.stack([entries.value_rowids(), tf.gather(columns, entries.values)], axis=1)
-        shape = tf.stack([tf.size(rows), self.columns])
-        sparse = tf.SparseTensor(
-            indices, tf.gather(values, entries.values), tf.cast(shape, "int64")
+        starts, *entries = tensors
+        places, values = (
+            tf.gather(tf.RaggedTensor.from_row_splits(part, starts, validate=False), rows).values
+            for part in entries
         )
+        # The rows keep their numbers in the whole table: renumbering costs more than the product.
+        sparse = tf.SparseTensor(places, values, [tf.size(starts, "int64") - 1, self.columns])
         stock_matmul = keras_ops.matmul
 
         def matmul(left: Any, right: Any) -> tf.Tensor:
             if right is not self.kernel:
                 return stock_matmul(left, right)
-            return tf.sparse.sparse_dense_matmul(sparse, tf.convert_to_tensor(right))
+            product = tf.sparse.sparse_dense_matmul(sparse, tf.convert_to_tensor(right))
+            return tf.gather_nd(product, rows[:, None])
 
         # The model is handed unfilled memory of the right shape. Only that product would read it.
+        unfilled = tf.raw_ops.Empty(shape=[tf.size(rows), self.columns], dtype="float32")
         with mock.patch.object(keras_ops, "matmul", matmul):
-            yield tf.ensure_shape(
-                tf.raw_ops.Empty(shape=shape, dtype="float32"), (None, self.columns)
-            )
-
-
-def _tensor(array: np.ndarray) -> tf.Tensor:
-    return tf.constant(array)
+            yield tf.ensure_shape(unfilled, (None, self.columns))
