@@ -143,7 +143,7 @@ def cross_entropy(labels, probabilities):
     """A loss of your own, in `keras.ops`: return the binary cross-entropy, averaged over the rows.
 
     Both arguments are float tensors (n, 1). The result must be finite even for a probability of
-    exactly 0 or 1, so first clip the probabilities to between 1e-7 and 1 - 1e-7.
+    exactly 0 or 1, so first clip the probabilities by a tiny margin, such as 1e-7 at each end.
     (One loss for each row is fine too: Keras then takes the mean.)
     """
     raise NotImplementedError

@@ -10,7 +10,23 @@ from keras import layers, ops
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "multi_hot: np.zeros((len(sequences), dimension), dtype='uint8') -> "
+    "np.zeros((len(sequences), dimension))": "Any numeric type will do.",
+    "build_model: model.compile(optimizer='rmsprop', loss='binary_crossentropy', "
+    "metrics=['accuracy']) -> model.compile(loss='binary_crossentropy', metrics=['accuracy'])": (
+        "RMSprop is the default optimizer."
+    ),
+    "plot_history: 'loss' -> 'val_loss'": "Only the length is read, and both have the same.",
+    "plot_history: axes.locator_params(axis='x', integer=True) -> "
+    "axes.locator_params(integer=True)": "The ticks are free.",
+    "plot_history: axes.locator_params(axis='x', integer=True) -> "
+    "axes.locator_params(axis='x')": "The ticks are free.",
+    "plot_history: axes.locator_params(axis='x', integer=True) -> pass": "The ticks are free.",
+    "plot_history: True -> False": "The ticks are free.",
+    "cross_entropy: 1e-07 -> 2e-07": "Any tiny margin keeps the loss finite.",
+    "share_right: 'float32' -> 'float64'": "0 and 1 are the same in both.",
+}
 
 
 def network(last="sigmoid", loss="binary_crossentropy", outputs=1, metric="acc"):
@@ -286,7 +302,7 @@ def with_index(history):
     return history["val_loss"].index(min(history["val_loss"])) + 1
 
 
-@wrong("train_final", "already been trained")
+@wrong("train_final", "start from a new model")
 def retrains_the_same_model(x, y, epochs):
     model = kept_model(x.shape[1])
     model.fit(x, y, 512, epochs)
@@ -355,6 +371,12 @@ def in_numpy(labels, probabilities):
 @wrong("cross_entropy", "clip the probabilities")
 def unclipped(labels, probabilities):
     return -ops.mean(labels * ops.log(probabilities) + (1 - labels) * ops.log(1 - probabilities))
+
+
+@wrong("cross_entropy", "float32")
+def margin_too_fine(labels, probabilities):
+    p = ops.clip(probabilities, 1e-15, 1 - 1e-15)
+    return -ops.mean(labels * ops.log(p) + (1 - labels) * ops.log(1 - p))
 
 
 @wrong("cross_entropy", "sign is reversed")

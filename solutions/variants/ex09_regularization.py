@@ -8,7 +8,15 @@ from keras.callbacks import EarlyStopping
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "dropout: rng.random(a.shape) >= rate -> rng.random(a.shape) > rate": (
+        "A draw all but never equals the rate."
+    ),
+    "build_model: model.compile(optimizer='rmsprop', loss='binary_crossentropy', "
+    "metrics=['accuracy']) -> model.compile(loss='binary_crossentropy', metrics=['accuracy'])": (
+        "RMSprop is the default optimizer."
+    ),
+}
 
 
 def hidden(units, l2, **more):

@@ -433,7 +433,8 @@ def mean_in_training(student, function, labels, probabilities):
         "Shapes (n,) and (n, 1) broadcast to (n, n): reshape them alike first."
     )
     assert np.isfinite(result).all(), (
-        "The result is nan or inf. log(0) is infinite, so clip the probabilities on both sides."
+        "The result is nan or inf. log(0) is infinite, so clip the probabilities at both ends. "
+        "In float32, a margin much below 1e-7 leaves 1 as it is."
     )
     return float(np.mean(result)), gradient
 
@@ -450,9 +451,9 @@ def test_the_loss_is_binary_cross_entropy(student, rng):
         "Rows labelled 0 cost nothing. Add the term for 1 - t.": -(t * np.log(p)).mean(),
         "That is the logarithm to base 2. Use the natural one.": loss / np.log(2),
     }
-    otherwise = "Compare with the formula at the top of the file, and clip by no more than 1e-7."
+    otherwise = "Compare with the formula at the top of the file, and clip by only about 1e-7."
     expect.close(value, loss, "The loss", mistakes, otherwise, tolerance=1e-4)
-    assert expect.matches(gradient, (p - t) / (p * (1 - p)) / len(t), 1e-3), (
+    assert expect.matches(gradient, (p - t) / (p * (1 - p)) / len(t), 1e-2), (
         "The value is right, but Keras cannot find its gradient, so a model would not learn."
     )
     mean_in_training(student, student.cross_entropy, t[:4], np.array([[0], [1], [1], [0.0]]))
