@@ -6,6 +6,7 @@ import contextlib
 import importlib
 import os
 import sys
+import tempfile
 import threading
 import types
 from importlib.util import decode_source
@@ -74,7 +75,8 @@ class Session:
 
         os.makedirs(start.folder, exist_ok=True)
         os.chdir(start.folder)
-        os.environ["TMPDIR"] = start.folder
+        # An import may already have made `tempfile` choose its folder.
+        os.environ["TMPDIR"] = tempfile.tempdir = start.folder
         sys.path.append(start.folder)
         for name, content in (start.helpers | start.probes).items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
