@@ -132,7 +132,7 @@ def plot_one_input(weight: float, bias: float) -> None:
 
 
 def plot_learning(learning_rate: float) -> None:
-    rng = np.random.default_rng(3)
+    rng = np.random.default_rng(13)
     y = np.arange(60) % 2
     x = rng.normal(0, 0.5, (60, 2)) + np.array([[-0.2, 0.2], [1.6, 1.4]])[y]
     weights, bias = np.array([1.0, -1.0]), 0.5  # a poor first guess
@@ -161,6 +161,7 @@ def plot_gates(learning_rate: float, max_epochs: int) -> None:
         below.plot(range(1, len(errors) + 1), errors, "o-")
         below.set(xlabel="epoch", ylabel="errors", ylim=(-0.2, 4.2), yticks=range(5))
         below.locator_params(axis="x", integer=True)
+    figure.suptitle("A point exactly on the boundary gets 0")
     plots.save(figure, "ex01_gates")
 
 

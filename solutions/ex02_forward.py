@@ -123,10 +123,11 @@ def two_box_network(first: tuple, second: tuple) -> list:
     The boxes, the arrays, the inputs and the output are as in `box_network`.
     """
     # BEGIN SOLUTION
-    first_weights, first_bias = box_network(first)[0]
-    second_weights, second_bias = box_network(second)[0]
-    sides = np.hstack([first_weights, second_weights]), np.hstack([first_bias, second_bias])
-    boxes = np.array([[1, 0]] * 4 + [[0, 1]] * 4), np.array([-3.5, -3.5])
+    (w1, b1), (w2, b2) = box_network(first)
+    (v1, c1), (v2, c2) = box_network(second)
+    sides = np.hstack([w1, v1]), np.hstack([b1, c1])
+    own_sides_only = np.block([[w2, np.zeros_like(w2)], [np.zeros_like(v2), v2]])
+    boxes = own_sides_only, np.hstack([b2, c2])
     either = np.ones((2, 1)), np.array([-0.5])
     return [sides, boxes, either]
     # END SOLUTION

@@ -7,7 +7,11 @@ import numpy as np
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "flip_unit: w1 * signs -> w1 / signs": "The signs are 1 or -1.",
+    "flip_unit: b1 * signs -> b1 / signs": "The signs are 1 or -1.",
+    "flip_unit: w2 * signs.reshape(-1, 1) -> w2 / signs.reshape(-1, 1)": "The signs are 1 or -1.",
+}
 
 
 @wrong("sigmoid", "overflows")

@@ -4,7 +4,12 @@ import numpy as np
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "train: errors[-1] < 0.001 -> errors[-1] <= 0.001": "An error is never exactly 0.001.",
+    "add_noise: rng.random(x.shape) < probability -> rng.random(x.shape) <= probability": (
+        "A draw equals the probability once in 2 ** 53."
+    ),
+}
 
 
 @wrong("to_row", "by column")

@@ -43,7 +43,7 @@ HINTS = {
     "two_box_network": [
         "The layers have 8, 2 and 1 units: the sides, the boxes, and 'either'.",
         "`np.hstack` joins the first layers of two box networks. In the second layer, each unit "
-        "has weight 1 for its own box's four sides, and 0 for the others.",
+        "keeps its weights for its own box's four sides, and has 0 for the others.",
         "The last unit has weights `np.ones((2, 1))`, and a bias that lets a total of 1 fire it.",
     ],
     "collapse": [
