@@ -53,7 +53,7 @@ def notebook(*sources):
         "T = {}\nT['a'] = 7\ndef f(): return T['a']",
         "def setup():\n    global A\n    A = 7\nsetup()\ndef f(): return A",
         "def fill(t): t.append(7)\nT = []\nfill(T)\ndef f(): return T[0]",
-        "try:\n    from math import nope as g\nexcept ImportError:\n    g = abs\ndef f(): return g(-7)",
+        "try:\n    import g\nexcept ImportError:\n    g = abs\ndef f(): return g(-7)",
         "from math import *\ndef f(): return floor(7.5)",
         "import os.path\nimport os\nos.abort()\ndef f(): return len(os.path.join('abc', 'def'))",
         "def g(): return 7\ndef f(): return globals()['g']()",

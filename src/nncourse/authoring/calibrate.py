@@ -31,7 +31,8 @@ class Calibration:
         """Grade every variant on every task. Returns what went wrong, as do the other parts."""
         found = variants(self.course, self.lesson)
         trials = [Trial(self.lesson, v.answer, train=self._users_of(v.task)) for v in found]
-        problems, wrong_figures = [], {}
+        problems = []
+        wrong_figures: dict[str, list[float]] = {}
         for variant, result in zip(found, self._run("variants", trials), strict=True):
             if objection := variant.objection(result):
                 problems.append(f"{variant}: {objection}")

@@ -177,7 +177,7 @@ def expect_no_extras(student: Student, model: Any, sizes: Sequence[int]) -> None
     randomize(student, model, sizes)
     x = student.rng.normal(size=(64, sizes[0]))
     passes = [student.probe(probes.outputs, model, x, training) for training in (False, True)]
-    assert expect.matches(*passes, 1e-4), (
+    assert expect.matches(passes[0], passes[1], 1e-4), (
         "The model gives other outputs while it trains, so it has dropout or noise, "
         "which was not asked for."
     )

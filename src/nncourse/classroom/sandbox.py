@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from nncourse.course import PACKAGE, Course
-from nncourse.datafiles import HELD_OUT
+from nncourse.datafiles import HELD_OUT, verify_data
 from nncourse.errors import GraderFault, UsageError
 from nncourse.judge.connection import try_worker
 from nncourse.judge.launch import Confinement, Launcher
@@ -28,6 +28,7 @@ def sandboxed_launcher(course: Course) -> Launcher:
         raise UsageError(
             f"Grading a class needs bubblewrap: `sudo apt install bubblewrap`. {WAY_OUT}"
         )
+    verify_data(course.data)
     # Where namespaces may not nest, as under Ubuntu's AppArmor, each worker gets its own bubblewrap.
     for nested in (True, False):
         launcher = Launcher(course, confinement(course, nested))
@@ -64,8 +65,9 @@ def confinement(course: Course, nested: bool) -> Confinement:
             command += _show(path)
     if (PACKAGE / "bundled").is_dir():
         command += ["--remount-ro", str(PACKAGE / "bundled")]
+    command += ["--setenv", "PYTHONPATH", str(PACKAGE.parent)] * (PACKAGE.parent.name == "src")
     command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
-    return Confinement(command, "namespaces" if nested else "user", SCRATCH)
+    return Confinement(command, "namespaces" if nested else "user", SCRATCH, forks=nested)
 
 
 def _show(path: Path) -> list[str]:

@@ -7,11 +7,12 @@ from typing import Any
 
 import typer
 
-from nncourse.cli import authoring, lessons, student
+from nncourse.cli import authoring, grade, lessons, student
 from nncourse.errors import GraderFault, UsageError
 
 PANELS: dict[str, list[Any]] = {
     "Working through the course": [*lessons.COMMANDS, *student.COMMANDS],
+    "Grading a class": grade.COMMANDS,
     "Writing lessons": authoring.COMMANDS,
 }
 

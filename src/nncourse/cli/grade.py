@@ -1,4 +1,4 @@
-"""`nncourse grade`: mark a whole class."""
+"""grade and gradescope: mark a whole class."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from nncourse.classroom.outputs import ClassReport
 
 ROWS_SHOWN = 20
+Lessons = Annotated[list[str] | None, Option(help="A lesson; repeat for more. Default: all.")]
 
 
 def grade(
@@ -18,9 +19,7 @@ def grade(
         Path, Argument(help="A platform's download, or a folder with a folder or zip per student.")
     ],
     out: Annotated[Path, Option(help="Where results go. A rerun resumes.")] = Path("graded"),
-    lesson: Annotated[
-        list[str] | None, Option(help="A lesson to grade; repeat for more. Default: all.")
-    ] = None,
+    lesson: Lessons = None,
     settings: Annotated[
         Path | None, Option(help="Lessons and weights. Default: OUT/settings.toml, if it exists.")
     ] = None,
@@ -128,3 +127,26 @@ def _summarise(report: "ClassReport") -> None:
         maximum = book.maximum or format_number(scheme.out_of)
         lines.append(f"Upload      {report.store.upload} ({book.platform}, out of {maximum})")
     print(plain("\n".join(lines)))
+
+
+def gradescope(
+    lesson: Lessons = None,
+    settings: Annotated[Path | None, Option(help="Lessons and weights.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Default: a new one for each submission.")
+    ] = None,
+    out: Annotated[Path, Option(help="The zip to write.")] = Path("autograder.zip"),
+) -> None:
+    """Build an autograder zip for Gradescope."""
+    from nncourse.classroom.gradescope import build
+    from nncourse.classroom.settings import Settings
+    from nncourse.course import Course
+
+    course = Course.find()
+    chosen = Settings.read(settings, course) if settings else Settings()
+    weights = build(course, chosen, lesson, seed, out).weights
+    print(f"Wrote {out}, for {', '.join(weights)}.")
+    print(f"Set the autograder's points to {sum(weights.values()):g}. Keras lessons need 3 GB.")
+
+
+COMMANDS = [grade, gradescope]

@@ -42,12 +42,12 @@ def report(names: LessonNames = None, out: Out = None) -> None:
     from nncourse.judge.launch import Launcher
     from nncourse.student.checking import check_aloud
     from nncourse.student.report import page
-    from nncourse.student.work import drafts
+    from nncourse.student.work import started
 
     course = _own_course()
     path, lessons = _destination(out, course.root / "report.html"), course.select(names)
     with Launcher(course, preload=False) as launcher:
-        results = {each: check_aloud(each, drafts(course, each), launcher) for each in lessons}
+        results = {each: check_aloud(each, started(course, each), launcher) for each in lessons}
     write_atomically(path, page(course, results))
     print(f"Open this in your browser: {path.resolve().as_uri()}")
 
@@ -82,6 +82,7 @@ def doctor() -> None:
 def notebooks(names: LessonNames = None) -> None:
     """Write a Jupyter notebook for each lesson into notebooks/."""
     import sys
+    from importlib.util import find_spec
 
     from nncourse.delivery import describe
     from nncourse.output.terminal import shown_path
@@ -91,8 +92,10 @@ def notebooks(names: LessonNames = None) -> None:
     for line in describe(write_notebooks(course, course.select(names))):
         print(line)
     python, folder = shown_path(Path(sys.executable)), shown_path(course.notebooks)
-    print(f"The notebooks are in {folder}. To get Jupyter and open them:")
-    print(f"  {python} -m pip install jupyterlab\n  {python} -m jupyterlab {folder}")
+    print("To open the notebooks in Jupyter:")
+    if not find_spec("jupyterlab"):
+        print(f"  {python} -m pip install jupyterlab")
+    print(f"  {python} -m jupyterlab {folder}")
 
 
 def submit(names: LessonNames = None, out: Out = None) -> None:
@@ -135,7 +138,7 @@ def init(directory: Annotated[Path, Argument(metavar="DIR", help="A new folder."
     from nncourse.student import folder
 
     folder.create(Course.find(), directory)
-    print(f"Made {directory}. To start, go there and run `python course.py`, or `make`.")
+    print(f"Made {directory}. To start, go there and run `python3 course.py`, or `make`.")
 
 
 COMMANDS = [watch, report, reset, doctor, notebooks, submit, update, init]

@@ -46,6 +46,7 @@ class Confinement:
     prefix: Command  # runs the rest of the command line in a sandbox
     mode: Literal["user", "namespaces"]  # see `worker.confine`
     scratch: str | None  # the only place in the sandbox to write, if there is a sandbox
+    forks: bool
 
 
 @dataclass
@@ -95,7 +96,7 @@ class Launcher:
     ) -> None:
         self.course, self.confinement, self.preload = course, confinement, preload
         self.forks = (
-            confinement.mode == "namespaces"
+            confinement.forks
             if confinement
             else sys.platform == "linux" and not os.environ.get("NNCOURSE_SPAWN")
         )
@@ -174,7 +175,7 @@ class Launcher:
         if self.confinement:
             command = [*self.confinement.prefix, *command, "--confine", self.confinement.mode]
             home = self.confinement.scratch or tempfile.gettempdir()
-            environment = {"PATH": os.defpath, "HOME": home, "LANG": "C.UTF-8"}
+            environment = {"PATH": os.defpath, "HOME": home, "TMPDIR": home, "LANG": "C.UTF-8"}
         environment |= WORKER_SETTINGS | {"KERAS_HOME": home, "MPLCONFIGDIR": home}
         log = tempfile.TemporaryFile()  # noqa: SIM115
         process = psutil.Popen(

@@ -41,6 +41,11 @@ class Task:
 
 
 class Student:
+    rng: np.random.Generator  # differs on a second try
+    _used: set[str]  # the tasks that this check has called
+    _calls: dict[str, str]
+    _returned: str
+
     def __init__(self, connection: Connection, seed: int) -> None:
         self._connection, self._seed = connection, seed
         self._shared: dict[tuple[Any, int, int], tuple[Any, set[str], dict[str, str]]] = {}
@@ -116,8 +121,8 @@ class Student:
 
     def _begin(self, check: str, attempt: int, seconds: float) -> None:
         self._attempt, self._seconds = attempt, seconds
-        self._used: set[str] = set()
-        self._calls: dict[str, str] = {}
+        self._used = set()
+        self._calls = {}
         self._output = self._returned = ""
         self._is_open = False
         self._reseed(check)

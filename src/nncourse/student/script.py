@@ -14,12 +14,15 @@ def run_script(path: Path, arguments: list[str]) -> int:
 
 
 def _main() -> None:
+    import logging
     import runpy
 
     from nncourse.errors import UsageError
     from nncourse.judge.advice import explain
     from nncourse.worker import guards
 
+    # Lessons build many models on purpose, which TensorFlow takes for needless retracing.
+    logging.getLogger("tensorflow").addFilter(lambda record: "retracing" not in str(record.msg))
     sys.argv = sys.argv[1:]
     path = sys.argv[0]
     sys.path.append(os.path.dirname(path))  # last, so that a stray keras.py hides nothing

@@ -59,7 +59,7 @@ class SparseRows:
     @staticmethod
     def suits(table: np.ndarray, layer: keras.Layer, batch_size: int) -> bool:
         sample = table[:: len(table) // 64 + 1]
-        return (
+        return bool(
             type(layer) is keras.layers.Dense
             and layer.compute_dtype == "float32"
             and table.ndim == 2

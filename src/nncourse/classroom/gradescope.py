@@ -1,0 +1,138 @@
+"""Build an autograder zip for Gradescope, and grade the one submission in its container.
+
+The container has no bubblewrap. The judge stays root, and the student's code runs as `nobody`.
+"""
+
+import io
+import os
+import secrets
+import sys
+import zipfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nncourse.classroom.archives import Refused, open_download
+from nncourse.classroom.intake import take_in
+from nncourse.classroom.jobs import ATTEMPTS
+from nncourse.classroom.platforms import Student
+from nncourse.classroom.settings import Settings
+from nncourse.course import Course, Lesson
+from nncourse.datafiles import HELD_OUT
+from nncourse.errors import GraderFault
+from nncourse.files import write_atomically
+from nncourse.judge.grade import grade_lesson
+from nncourse.judge.launch import Confinement, Launcher
+from nncourse.output.terminal import describe_task, plain
+from nncourse.reading.answer import Answer
+from nncourse.results import LessonResult
+from nncourse.student.handout import handout
+
+SCRIPTS = Path(__file__).with_name("autograder")
+
+
+class Assignment(msgspec.Struct):
+    weights: dict[str, float]  # by lesson name
+    seed: int | None  # None draws a new one for each submission
+
+
+def build(
+    course: Course, settings: Settings, names: list[str] | None, seed: int | None, path: Path
+) -> Assignment:
+    weights = {}
+    with Launcher(course) as launcher:
+        for lesson in settings.select(course, names):
+            points = grade_lesson(lesson, None, launcher).max_score
+            weights[lesson.name] = settings.lessons.get(lesson.name, points)
+    assignment = Assignment(weights, seed)
+    scripts = {name: (SCRIPTS / name).read_bytes() for name in ("setup.sh", "run_autograder")}
+    files = {f"course/{name}": content for name, content in handout(course).items()}
+    files |= scripts | {"assignment.json": msgspec.json.encode(assignment)}
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, so that the modes count
+            entry.external_attr = (0o100755 if name in scripts else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    write_atomically(path, packed.getvalue())
+    return assignment
+
+
+def grade_submission(root: Path) -> None:
+    """Write results.json. A fault of the grader writes none, so that it is not taken for a 0."""
+    course = Course(root / "source" / "course")
+    assignment = msgspec.json.decode(
+        (root / "source/assignment.json").read_bytes(), type=Assignment
+    )
+    _lock_up(root, course)
+    seed = secrets.randbelow(2**31) if assignment.seed is None else assignment.seed
+    lessons = course.select(list(assignment.weights))
+    try:
+        with ExitStack() as stack:
+            sent = [item for item in open_download(root, stack) if item.name == "submission"]
+            student = Student("", "", sent=[(item, "") for item in sent])
+            choices, notes = take_in(student, course, lessons)
+    except Refused as refusal:
+        choices, notes = {}, [f"This submission was not graded. {refusal} Please send it again."]
+
+    tests = []
+    with Launcher(course, Confinement([], "user", None, forks=True), preload=False) as launcher:
+        for lesson in lessons:
+            answer = choices[lesson.name].answer if lesson.name in choices else None
+            result = _grade_with_retries(lesson, answer, launcher, seed)
+            tests += _tests(lesson, result, assignment.weights[lesson.name])
+            notes += result.notes
+    notes.append(f"To get this verdict at home: nncourse check --seed {seed}")
+    results = {
+        "score": round(sum(test["score"] for test in tests), 2),
+        "output": plain("\n".join(notes)),
+        "output_format": "text",
+        "tests": tests,
+    }
+    write_atomically(root / "results" / "results.json", msgspec.json.encode(results))
+
+
+def _lock_up(root: Path, course: Course) -> None:
+    if os.getuid() != 0:
+        sys.exit("This must run as root, to keep the student's code from the results.")
+    (root / "results").mkdir(exist_ok=True)
+    for path in [root, *root.iterdir(), course.root, *course.root.rglob("*")]:
+        if not path.is_symlink():
+            path.chmod(path.stat().st_mode & ~0o022)
+    private = [path for path in root.iterdir() if path.name not in ("source", "venv")]
+    for path in [*private, root / "source/assignment.json", *course.data.glob(HELD_OUT)]:
+        os.chown(path, 0, 0)
+        path.chmod(0o700)
+
+
+def _grade_with_retries(
+    lesson: Lesson, answer: Answer | None, launcher: Launcher, seed: int
+) -> LessonResult:
+    for _ in range(ATTEMPTS - 1):
+        with suppress(GraderFault):
+            return grade_lesson(lesson, answer, launcher, seed)
+    return grade_lesson(lesson, answer, launcher, seed)
+
+
+def _tests(lesson: Lesson, result: LessonResult, weight: float) -> list[dict[str, Any]]:
+    scale = weight / result.max_score
+    return [
+        {
+            "name": f"{lesson.name}: {task.name}",
+            "number": f"{lesson.number}.{number}",
+            "score": round(task.score * scale, 4),
+            "max_score": round(task.max_score * scale, 4),
+            "status": "passed" if task.status == "passed" else "failed",
+            "output": describe_task(task).plain,
+            "output_format": "text",
+            "visibility": "visible",
+        }
+        for number, task in enumerate(result.tasks, start=1)
+    ]
+
+
+if __name__ == "__main__":
+    grade_submission(Path(sys.argv[1]))
