@@ -43,11 +43,13 @@ def test_the_report_shows_progress_failures_and_pictures_by_itself(browser, nnco
     assert [url for url in requests if not url.startswith("data:")] == [tab.url]
 
 
-def test_a_curve_is_drawn_against_its_band(browser, tmp_path):
+@pytest.mark.parametrize(("least", "is_logarithmic"), [(0, False), (0.01, True)])
+def test_a_curve_is_drawn_against_its_band(browser, tmp_path, least, is_logarithmic):
     course = student(tmp_path)
     [lesson] = course.lessons
     lesson.bands.parent.mkdir()
-    lesson.bands.write_text(json.dumps({"loss": {"low": [4, 2, 1, 0], "high": [6, 4, 3, 2]}}))
+    band = {"low": [4, 2, 1, least], "high": [6, 4, 3, 2]}
+    lesson.bands.write_text(json.dumps({"loss": band}))
     task = TaskResult(name="train", status="passed", score=1, max_score=1)
     curves = {"loss": [5, 3, 8], "no band": [1, 1], "one point": [1]}
     result = LessonResult(name=lesson.name, score=1, max_score=1, tasks=[task], curves=curves)
@@ -60,3 +62,4 @@ def test_a_curve_is_drawn_against_its_band(browser, tmp_path):
         return [...line.points].map(point => band.isPointInFill(point));
     }"""
     assert tab.evaluate(inside) == [True, True, False]
+    assert ("log scale" in tab.inner_text("main")) == is_logarithmic

@@ -28,7 +28,8 @@ def check_lesson(
     verdicts, key = Verdicts(course, exercises), verdict_key(course, lesson, digest, seed)
     if use_cache and (last := verdicts.last(lesson)) and last.key == key:
         return last.result
-    launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
+    if answer:
+        launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
     from nncourse.judge.grade import grade_lesson
 
     doubts: list[bool] = []

@@ -26,6 +26,7 @@ _next_task: dict[Lesson, str] = {}
 def load_ipython_extension(shell: Any) -> None:
     for name, value in QUIET_TENSORFLOW.items():
         os.environ.setdefault(name, value)
+    terminal.console.is_jupyter = False  # Rich would give each line a box of its own
     del sys.argv[1:]  # the kernel's own options, which a lesson's `main` would take for its own
     for action in (check, hint):
         shell.register_magic_function(partial(_magic, action, shell), "line", action.__name__)
@@ -44,9 +45,8 @@ def check(course: Course, lesson: Lesson, shell: Any) -> None:
     answer = _definitions(lesson, shell.history_manager.input_hist_raw[1:])
     options = Options(on_progress=lambda text: print(f"{text:<70.70}", end="\r", flush=True))
     result = check_lesson(lesson, answer, Path.cwd(), _launcher(course), options=options)
-    with terminal.console.capture() as shown:  # Rich would give each line a box of its own
-        terminal.print_lesson(lesson, result, Path.cwd())
-    print(f"{'':70}\r{shown.get()}", end="")
+    options.on_progress("")
+    terminal.print_lesson(lesson, result, Path.cwd())
     if task := result.next_task:
         _next_task[lesson] = task.name
         print(f"Next: {task.name}. Run its cell again after you edit it, and then this one.")

@@ -1,7 +1,8 @@
 """One page that shows a student's progress, failures, curves and pictures."""
 
 import base64
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,10 +33,14 @@ class Chart:
         drawn = self.values + self.band.low + self.band.high
         self.bottom, self.top = min(drawn), max(drawn)
         self.length = max(len(self.values), len(self.band.low))
+        # A loss that falls a long way would otherwise hide its band along the axis.
+        self.is_logarithmic = 0 < 5 * self.bottom < self.top
 
     def points(self, values: Sequence[float]) -> list[str]:
-        across, down = WIDTH / (self.length - 1), HEIGHT / (self.top - self.bottom or 1)
-        return [f"{at * across:.1f},{(self.top - v) * down:.1f}" for at, v in enumerate(values)]
+        scale: Callable[[float], float] = math.log if self.is_logarithmic else float
+        top, bottom = scale(self.top), scale(self.bottom)
+        across, down = WIDTH / (self.length - 1), HEIGHT / (top - bottom or 1)
+        return [f"{at * across:.1f},{(top - scale(v)) * down:.1f}" for at, v in enumerate(values)]
 
 
 @dataclass

@@ -10,14 +10,14 @@ from nncourse.errors import UsageError
 from nncourse.files import write_atomically
 from nncourse.judge.launch import Launcher
 from nncourse.student.checking import check_work
-from nncourse.student.work import Work, drafts
+from nncourse.student.work import Work, started
 
 
 def best_drafts(lessons: list[Lesson], launcher: Launcher) -> dict[Lesson, Work]:
     """Each started lesson's file. Where two hold work, the one that earns more."""
     chosen = {}
     for lesson in lessons:
-        found = [work for work in drafts(launcher.course, lesson) if work.is_started]
+        found = started(launcher.course, lesson)
         if len(found) > 1:
             found.sort(key=lambda work: -check_work(lesson, [work], launcher).score)
         if found:

@@ -46,9 +46,13 @@ def drafts(course: Course, lesson: Lesson) -> list[Work]:
     The first is the one that counts: it has the most tasks written, or else was saved last.
     """
     found = [Work.read(lesson, path) for path in places(course, lesson) if path.is_file()]
-    started = [work for work in found if work.is_started]
-    started.sort(key=lambda work: (work.written, work.path.stat().st_mtime), reverse=True)
-    return started or found[:1]
+    begun = [work for work in found if work.is_started]
+    begun.sort(key=lambda work: (work.written, work.path.stat().st_mtime), reverse=True)
+    return begun or found[:1]
+
+
+def started(course: Course, lesson: Lesson) -> list[Work]:
+    return [work for work in drafts(course, lesson) if work.is_started]
 
 
 def rivalry(course: Course, found: list[Work]) -> list[str]:
