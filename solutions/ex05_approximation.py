@@ -46,7 +46,6 @@ That is a fact about this curve and this training, not a law.
 No task may change the arrays or the lists that it is given.
 """
 
-import logging
 from collections.abc import Callable
 
 import keras
@@ -186,7 +185,6 @@ def plot_deep_and_wide() -> None:
 
 
 def main() -> None:
-    logging.getLogger("tensorflow").setLevel("ERROR")  # it warns when many models predict
     print("Training six small networks. This can take a few minutes.")
     plot_fits()
     plot_deep_and_wide()

@@ -105,6 +105,17 @@ def test_rows_that_are_nearly_all_zero(keras, units):
     compare(keras, lambda: network(keras, 1200, units), lambda: {"validation_split": 0.2}, x=x)
 
 
+def test_datasets(keras):
+    import tensorflow as tf
+
+    rows, held = (
+        tf.data.Dataset.from_tensor_slices(pair).batch(16).prefetch(1)
+        for pair in [(X, Y), (X_VAL, Y_VAL)]
+    )
+    fits = lambda: {"validation_data": held, "batch_size": None}, validated
+    compare(keras, lambda: network(keras, None), *fits, x=rows, y=None)
+
+
 def test_a_students_own_train_step(keras):
     class Doubling(keras.Sequential):
         def train_step(self, data):

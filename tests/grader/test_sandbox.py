@@ -48,6 +48,19 @@ def test_training_data_and_scratch_files_work(sandbox):
     assert told(sandbox, body) == "(404, 0, True)"
 
 
+def test_keras_trains_saves_and_plots(sandbox):
+    body = """
+        import keras, numpy, matplotlib.pyplot as plt
+        model = keras.Sequential([keras.layers.Dense(1)])
+        model.compile("adam", "mse")
+        plt.plot(model.fit(numpy.eye(3), numpy.ones(3), epochs=2).history["loss"])
+        plt.savefig("loss.png")
+        model.save("model.keras")
+        return sorted(os.listdir())
+    """
+    assert told(sandbox, body) == "['loss.png', 'model.keras']"
+
+
 def test_private_files_cannot_be_seen(sandbox, course, tmp_path):
     (tmp_path / "grades.csv").write_text("private")
     root = sandbox.course.root

@@ -1,6 +1,7 @@
 """Code that the MNIST checks run in the worker."""
 
 import os
+from functools import cache
 
 import numpy as np
 
@@ -8,13 +9,9 @@ from nncourse import datasets
 from nncourse.worker import probes
 
 
-def training_rows(start, stop):
-    x, y = datasets.load_mnist_rows(stop)[0]
-    return x[start:], y[start:]
-
-
-def part(pair, index):
-    return pair[index]
+@cache
+def training_set():
+    return datasets.load_mnist_rows()[0]
 
 
 def most_likely_digits(model, images):

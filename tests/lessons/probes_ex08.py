@@ -13,13 +13,8 @@ REVIEWS_PER_CALL = 250
 
 
 @cache
-def _training_set():
+def training_set():
     return datasets.load_imdb_vectors(DIMENSION)[0]
-
-
-def training_rows(part, start, stop):
-    """A view of the rows (part 0) or the labels (part 1), so that one matrix serves all checks."""
-    return _training_set()[part][start:stop]
 
 
 def outputs_on_reviews(model, ids, lengths):

@@ -173,10 +173,10 @@ def test_the_given_model_trains_on_the_given_rows(student, digits):
 
 
 def full_training(student):
-    parts = [student.hold(probes_ex06.training_rows, *span) for span in [(0, 55000), (55000, None)]]
-    data = [student.hold(probes_ex06.part, pair, index) for pair in parts for index in (0, 1)]
+    rows = training.rows_of(student, probes_ex06.training_set, 0, 55000)
+    held = training.rows_of(student, probes_ex06.training_set, 55000, None)
     model = student.build_model()
-    history = student.train(model, *data)
+    history = student.train(model, *rows, *held)
     run = training.run_of(student, model)
     training.expect_schedule(run, epochs=5, batch_size=128)
     return model, training.real_history(student, history, run)

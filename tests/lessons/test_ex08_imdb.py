@@ -210,7 +210,7 @@ def test_the_given_model_trains_on_the_given_rows(student, rng):
 
 
 def reviews(student, start, stop):
-    return [student.hold(probes_ex08.training_rows, part, start, stop) for part in (0, 1)]
+    return training.rows_of(student, probes_ex08.training_set, start, stop)
 
 
 def twenty_epochs(student):

@@ -125,7 +125,7 @@ def loss_name(student: Student, model: Any, outputs: int) -> str:
     """Which of LOSSES the model was compiled with, or "another loss" or "a loss on labels"."""
     rows = 6
     predictions = student.rng.uniform(0.05, 0.95, (rows, outputs))
-    targets = np.arange(rows)[:, None] % 2
+    targets: np.ndarray = np.arange(rows)[:, None] % 2
     if outputs > 1:
         predictions /= predictions.sum(axis=1, keepdims=True)
         targets = np.eye(outputs)[student.rng.integers(outputs, size=rows)]

@@ -9,7 +9,7 @@ import numpy as np
 from nncourse.checks import expect
 from nncourse.checks.models import DEFAULT_RATE
 from nncourse.judge.student import Student
-from nncourse.wire import describe
+from nncourse.wire import Handle, describe
 from nncourse.worker import probes
 
 History = dict[str, list[float]]
@@ -36,6 +36,11 @@ class Run(msgspec.Struct):
     learning_rates: list[float]
     history: History
     fits: list[tuple[Rows | None, Rows | None]]  # what trained, and what validated
+
+
+def rows_of(student: Student, load: Any, start: int, stop: int | None) -> list[Handle]:
+    """x and y, as views in the worker of the pair that the cached probe `load` gives."""
+    return [student.hold(probes.rows_of, load, part, start, stop) for part in (0, 1)]
 
 
 def runs(student: Student, given: Any = None) -> list[Run]:

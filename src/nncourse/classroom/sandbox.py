@@ -29,7 +29,7 @@ def sandboxed_launcher(course: Course) -> Launcher:
             f"Grading a class needs bubblewrap: `sudo apt install bubblewrap`. {WAY_OUT}"
         )
     verify_data(course.data)
-    # Where namespaces may not nest, as under Ubuntu's AppArmor, each worker gets its own bubblewrap.
+    # Where namespaces may not nest, each worker gets a bubblewrap of its own.
     for nested in (True, False):
         launcher = Launcher(course, confinement(course, nested))
         try:

@@ -22,6 +22,7 @@ def main() -> None:
     gc.disable()  # collecting during imports finds nothing, and costs a third of their time
     serve.import_libraries(options.keras, options.preload)
     gc.freeze()
+    gc.set_threshold(20_000)  # tracing a graph makes many objects and little garbage
     gc.enable()
     if options.confine:
         confine.leave_root()

@@ -21,6 +21,10 @@ def outputs(model: Any, x: np.ndarray, training: bool = False) -> np.ndarray:
     return np.concatenate([model(chunk.astype("float32"), training=training) for chunk in chunks])
 
 
+def rows_of(load: Any, part: int, start: int, stop: int | None) -> np.ndarray:
+    return load()[part][start:stop]
+
+
 def weights(model: Any) -> list[np.ndarray]:
     return model.get_weights()
 

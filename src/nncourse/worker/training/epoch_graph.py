@@ -11,9 +11,8 @@ import numpy as np
 import tensorflow as tf
 
 from nncourse.worker.training import design
-from nncourse.worker.training.tables import DenseRows, SparseRows, as_table, batch_dtype
+from nncourse.worker.training.batches import Batches
 
-Rows = DenseRows | SparseRows
 FUSE_FROM_WEIGHTS = 200_000  # below this, compiling costs more than it saves
 
 
@@ -29,48 +28,36 @@ _graphs: dict[Any, Graph] = {}
 
 
 class Epoch:
-    """A pass over some rows. Calling it returns the logs."""
+    """A pass of `step` over some batches. Calling it returns the logs.
 
-    def __init__(self, graph: Graph, handles: list[Any], data: list[Any], size: int) -> None:
-        self.graph, self.count = graph, len(data[-1])
-        self.steps = -(-self.count // size)
-        self.inputs = [tf.constant(size, "int64"), *data]
-        self.in_order = tf.constant(np.arange(self.count, dtype="int64"))
+    Making one trains nothing, and raises if the model or the batches are not covered.
+    """
+
+    def __init__(self, model: keras.Model, step: str, batches: Batches) -> None:
+        self.batches = batches
+        _build(model, batches)
+        chain = design.plain_chain(model)
+        layout = batches.load(chain[0] if chain else None)
+        variables = [*model.variables, *model.optimizer.variables, *model.metrics_variables]
+        handles = [variable.value.handle for variable in variables]
+
+        signature = design.signature(model, chain) if chain else None
+        key = (signature or _compilation(model), step, layout)
+        if key not in _graphs:
+            with _fused_updates(model.optimizer) if signature else contextlib.nullcontext():
+                function, names = _trace(model, step, batches)
+            positions = {id(handle): position for position, handle in enumerate(handles)}
+            slots = [positions.get(id(captured)) for captured in function.captured_inputs]
+            _graphs[key] = Graph(function, names, slots)
+        self.graph = graph = _graphs[key]
         self.captured = [
             original if slot is None else handles[slot]
             for slot, original in zip(graph.slots, graph.function.captured_inputs, strict=True)
         ]
 
     def __call__(self, shuffler: np.random.Generator | None) -> dict[str, float]:
-        order = tf.constant(shuffler.permutation(self.count)) if shuffler else self.in_order
-        values = self.graph.function._call_flat([order, *self.inputs], self.captured)
+        values = self.graph.function._call_flat(self.batches.arguments(shuffler), self.captured)
         return dict(zip(self.graph.names, values.numpy().tolist(), strict=True))
-
-
-def prepare(model: keras.Model, step: str, data: Any, batch_size: int) -> Epoch:
-    """An epoch of `step` over `data`. Raises, having trained nothing, if it is not covered."""
-    if not isinstance(data, tuple | list) or not isinstance(batch_size, int) or batch_size < 1:
-        raise TypeError("only a pair of arrays, in whole batches, is covered")
-    x, y = map(as_table, data)
-    if len(x) != len(y):
-        raise ValueError("stock `fit` explains this")
-    _build(model, x, y)
-    chain = design.plain_chain(model)
-    is_sparse = chain and SparseRows.suits(x, chain[0], batch_size)
-    inputs = SparseRows(x, chain[0]) if is_sparse else DenseRows(x)
-    targets = DenseRows(y)
-    variables = [*model.variables, *model.optimizer.variables, *model.metrics_variables]
-    handles = [variable.value.handle for variable in variables]
-
-    owner = design.signature(model, chain) if chain else None
-    key = (owner or _compilation(model), step, inputs.layout, targets.layout)
-    if key not in _graphs:
-        with _fused_updates(model.optimizer) if owner else contextlib.nullcontext():
-            function, names = _trace(model, step, inputs, targets)
-        positions = {id(handle): position for position, handle in enumerate(handles)}
-        slots = [positions.get(id(captured)) for captured in function.captured_inputs]
-        _graphs[key] = Graph(function, names, slots)
-    return Epoch(_graphs[key], handles, inputs.tensors + targets.tensors, batch_size)
 
 
 def _compilation(model: keras.Model) -> object:
@@ -78,11 +65,11 @@ def _compilation(model: keras.Model) -> object:
     return vars(model._compile_config).setdefault("graph_key", object())
 
 
-def _build(model: keras.Model, x: np.ndarray, y: np.ndarray) -> None:
+def _build(model: keras.Model, batches: Batches) -> None:
     """Make every variable now: one made while tracing would cost a second trace."""
     if not any(model._get_unbuilt_components()):
         return
-    inputs, targets = (tf.constant(part[:2].astype(batch_dtype(part))) for part in (x, y))
+    inputs, targets = batches.sample()
     outputs = model(inputs, training=False)
     for compiled in (model._compile_metrics, model._compile_loss):
         if compiled is not None and not compiled.built:
@@ -111,32 +98,19 @@ def _fused_updates(optimizer: keras.optimizers.Optimizer) -> Iterator[None]:
         yield
 
 
-def _trace(model: keras.Model, step: str, inputs: Rows, targets: Rows) -> tuple[Any, list[str]]:
+def _trace(model: keras.Model, step: str, batches: Batches) -> tuple[Any, list[str]]:
     names: list[str] = []
 
-    def epoch(order: tf.Tensor, size: tf.Tensor, *tensors: tf.Tensor) -> tf.Tensor:
-        def one_batch(start: tf.Tensor) -> list[tf.Tensor]:
-            rows = order[start : start + size]
-            with (
-                inputs.batch(list(tensors[:-1]), rows) as x,
-                targets.batch([tensors[-1]], rows) as y,
-            ):
-                names[:] = sorted(getattr(model, step)((x, y)))
-            return [start + size]
+    def one_step(batch: tuple[tf.Tensor, tf.Tensor]) -> None:
+        names[:] = sorted(getattr(model, step)(batch))
 
+    def epoch(*arguments: Any) -> tf.Tensor:
         model.reset_metrics()
-        count = tf.size(order, "int64")
-        tf.while_loop(
-            lambda start: start < count, one_batch, [tf.constant(0, "int64")], parallel_iterations=1
-        )
+        batches.loop(one_step, *arguments)
         results = model.get_metrics_result()
         if sorted(results) != names:
             raise ValueError("logs of a step's own making are not covered")
         names[:] = results
         return tf.stack([tf.reshape(tf.cast(value, "float64"), ()) for value in results.values()])
 
-    specs = [tf.TensorSpec([None], "int64"), tf.TensorSpec([], "int64")] + [
-        tf.TensorSpec([None, *tensor.shape[1:]], tensor.dtype)
-        for tensor in inputs.tensors + targets.tensors
-    ]
-    return tf.function(epoch, autograph=False).get_concrete_function(*specs), names
+    return tf.function(epoch, autograph=False).get_concrete_function(*batches.specs()), names

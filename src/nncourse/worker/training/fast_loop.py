@@ -1,4 +1,4 @@
-"""`fit` with one graph call per epoch, for tables in memory.
+"""`fit` with one graph call per epoch, for arrays and `tf.data` datasets.
 
 It runs the model's own `train_step`, optimizer, metrics and epoch callbacks. It declines whatever
 it cannot do exactly as stock `fit` does, and whatever goes wrong before training starts.
@@ -13,7 +13,8 @@ from keras.src.trainers.data_adapters.array_slicing import train_validation_spli
 from keras.src.utils.python_utils import is_default
 
 from nncourse.worker.training import design
-from nncourse.worker.training.epoch_graph import Epoch, prepare
+from nncourse.worker.training.batches import batches_of
+from nncourse.worker.training.epoch_graph import Epoch
 from nncourse.worker.training.tables import as_table, batch_dtype
 
 MAX_DIRECT_BATCHES = 32
@@ -40,7 +41,7 @@ def fit(model: keras.Model, options: dict[str, Any]) -> keras.callbacks.History 
         add_progbar=verbose != 0,
         verbose=verbose,
         epochs=epochs,
-        steps=train.steps,
+        steps=train.batches.steps,
         model=model,
     )
     shuffler = np.random.default_rng() if options["shuffle"] else None
@@ -99,12 +100,18 @@ def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:
     )
 
 
-def _epochs(model: keras.Model, options: dict[str, Any]) -> tuple[Epoch, Epoch | None]:
+def parts(options: dict[str, Any]) -> tuple[Any, Any]:
+    """What a call of `fit` trains on, and what it validates on."""
     training, validation = (options["x"], options["y"]), options["validation_data"]
     if options["validation_split"] and validation is None:
-        training, validation = train_validation_split(training, options["validation_split"])
-    size = options["batch_size"] or 32
-    train = prepare(model, "train_step", training, size)
+        return train_validation_split(training, options["validation_split"])
+    return training, validation
+
+
+def _epochs(model: keras.Model, options: dict[str, Any]) -> tuple[Epoch, Epoch | None]:
+    (training, validation), size = parts(options), options["batch_size"]
+    train = Epoch(model, "train_step", batches_of(training, size))
     if validation is None:
         return train, None
-    return train, prepare(model, "test_step", validation, options["validation_batch_size"] or size)
+    size = options["validation_batch_size"] or size
+    return train, Epoch(model, "test_step", batches_of(validation, size))

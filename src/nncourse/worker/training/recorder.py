@@ -12,7 +12,6 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
-from keras.src.trainers.data_adapters.array_slicing import train_validation_split
 
 from nncourse.worker.training import fast_loop
 
@@ -129,9 +128,7 @@ def _run_of(model: keras.Model) -> Run:
 
 
 def _rows_of(options: dict[str, Any]) -> tuple[Rows | None, Rows | None]:
-    training, validation = (options["x"], options["y"]), options["validation_data"]
-    if options["validation_split"] and validation is None:
-        training, validation = train_validation_split(training, options["validation_split"])
+    training, validation = fast_loop.parts(options)
     if not isinstance(validation, tuple | list):
         validation = (validation, None)
     size, steps = options["batch_size"], options["steps_per_epoch"]

@@ -1,0 +1,44 @@
+"""The fast loop beside stock `fit`, on training that no lesson does. bench.py runs this."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+import tensorflow as tf
+from measure import table
+
+from nncourse import datasets
+from nncourse.worker.training import recorder
+
+
+def cases() -> Iterator[tuple[str, list[int], dict[str, Any]]]:
+    x, y = datasets.load_mnist_rows(10000)[0]
+    yield "wide network", [2048, 10], {"x": x, "y": y, "batch_size": 128, "epochs": 2}
+    yield "batch size 1", [32, 10], {"x": x[:3000], "y": y[:3000], "batch_size": 1}
+    x, y = datasets.load_imdb_vectors(rows=5000)[0]
+    table64 = {"x": x.astype("float64"), "y": y, "batch_size": 512, "epochs": 10}
+    yield "float64 reviews", [16, 16, 1], table64
+    x, y = datasets.load_boston()[0]
+    rows = tf.data.Dataset.from_tensor_slices((x, y)).shuffle(404).batch(16)
+    yield "`tf.data` input", [64, 64, 1], {"x": rows, "epochs": 60, "shuffle": False}
+    yield "one tiny epoch", [5, 1], {"x": x[:20], "y": y[:20]}
+
+
+def seconds(fit: Any, sizes: list[int], options: dict[str, Any]) -> float:
+    model = keras.Sequential([keras.layers.Dense(units, "tanh") for units in sizes])
+    model.compile("adam", "mse")
+    start = time.process_time()
+    fit(model, **options, verbose=0)
+    return time.process_time() - start
+
+
+def rows() -> Iterator[tuple[object, ...]]:
+    for name, sizes, options in cases():
+        stock, fast = (seconds(f, sizes, options) for f in (recorder.stock_fit, keras.Model.fit))
+        yield name, fast, stock, stock / fast
+
+
+if __name__ == "__main__":
+    recorder.install(True, lambda text: None)
+    table("Training | Fast loop, CPU s | Stock `fit`, CPU s | Times faster", rows())
