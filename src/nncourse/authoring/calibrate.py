@@ -74,9 +74,9 @@ class Calibration:
         answers = [Answer(self.lesson.filename, source.encode()) for source in sources]
         on_stock *= self.lesson.uses_keras
         trials = [
-            Trial(self.lesson, answer, seed, fast_loop=seed <= count, second_try=False)
-            for seed in range(1, count + on_stock + 1)
-            for answer in answers
+            Trial(self.lesson, answer, 10_000 * kind + n, fast_loop=n <= count, second_try=False)
+            for n in range(1, count + on_stock + 1)
+            for kind, answer in enumerate(answers)  # seeds of its own, so runs are independent
         ]
         results = self._run("seeds", trials)
         figures: dict[str, Figure] = {}
