@@ -27,6 +27,7 @@ $(BIN)/python:
 $(READY): pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing TensorFlow and the rest into .venv. This takes a few minutes, once." >&2
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable . >&2
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 $(READY_FOR_TESTS): $(READY)

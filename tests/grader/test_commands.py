@@ -63,6 +63,8 @@ def test_hints_come_one_at_a_time_for_the_task_that_failed(nncourse, folder):
     first, second = (nncourse("hint", "toy", cwd=folder).stdout for _ in range(2))
     assert first.startswith("square") and "Hint 2" not in first and "Hint 2 of 2" in second
     assert "5/7" in nncourse("list", cwd=folder).stdout
+    (folder / "tests/lessons/test_ex01_toy.py").write_text(toy.CHECKS + "# corrected\n")
+    assert "changed since checked" in nncourse("list", cwd=folder).stdout
 
 
 def test_running_a_stub_says_what_to_write(nncourse, course, tmp_path):

@@ -40,6 +40,11 @@ def notebook(*sources):
     [
         "def f(): return 0\ndef f(): return 7",
         "def f(): return 7\nf = f()",
+        "import math\ndef f(): return 7\nf = math.floor(2.5) + 1",
+        "import math\ndef f(): return math.floor(7.5)\nmath = [1, 2]",
+        "import functools\ndef f(a): return a\nf = functools.partial(f, 7)",
+        "def f(): return 0\ndef g(): return 7\nf = g",
+        "def f(): return f.n\nf.n = 7",
         "def f(): return 7\nfor f in range(3): pass",
         "def f(): return 7\nwhile True: pass\nraise SystemExit",
         "def f(): return 7\nif __name__ == '__main__':\n    f = 1 / 0",
@@ -92,6 +97,12 @@ def test_a_notebooks_magics_and_scratch_cells_are_left_out():
 def test_a_file_that_cannot_be_read_says_so(name, content):
     with pytest.raises(Unreadable, match="Save it again"):
         Program(Answer(name, content), ["f"])
+
+
+@pytest.mark.parametrize("source", ["a = 1\n" * 4000, "a = (\n" * 4000, "#" * 600_000], ids=len)
+def test_a_file_past_a_limit_is_refused(source):
+    with pytest.raises(Unreadable, match="holds over"):
+        module(source)
 
 
 @given(st.sampled_from(MNIST.tasks), st.sampled_from(["(", "'", '"""', "]", "if x", " = =", "\0"]))

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import psutil
 
 from nncourse.classroom.jobs import Graders, Job
 from nncourse.course import Course, Lesson
 from nncourse.errors import GraderFault
+from nncourse.judge.watchdog import container_memory
 from nncourse.results import LessonResult
 
 KERAS_JOB_BYTES = 2 * 2**30
@@ -58,8 +58,6 @@ def local_pool(course: Course, size: int) -> Iterator[Pool]:
 def affordable_jobs(lessons: list[Lesson]) -> int:
     """One for each core that this process may use, or as many as the free memory holds."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    memory = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # psutil sees the host's memory, not a container's share
-        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    memory = min(psutil.virtual_memory().available, container_memory())
     each = KERAS_JOB_BYTES if any(lesson.uses_keras for lesson in lessons) else NUMPY_JOB_BYTES
     return max(1, min(cores or 1, memory // each))

@@ -61,8 +61,9 @@ def verdict_key(course: Course, lesson: Lesson, answer_digest: str, seed: int) -
 
 
 class Verdict(msgspec.Struct):
-    key: str  # empty if the verdict may be shown as the last one, but never reused
-    answer: str  # the digest of the answer that earned it
+    key: str
+    seed: int
+    is_reusable: bool  # false if it rests on something that the key does not cover
     result: LessonResult
 
 

@@ -1,8 +1,10 @@
 """End a worker that goes past its limits. Time is CPU time, so a busy machine fails nobody."""
 
 import contextlib
+import sys
 import threading
 import time
+from pathlib import Path
 
 import psutil
 
@@ -20,6 +22,14 @@ OUT_OF_MEMORY = (
     "Is a list or an array growing without end, or far larger than you meant?"
 )
 CANCELLED, OVERLOADED = "cancelled", "overloaded"
+
+
+def container_memory() -> int:
+    """psutil sees the host's memory, not a container's share of it."""
+    try:
+        return int(Path("/sys/fs/cgroup/memory.max").read_text())
+    except (OSError, ValueError):
+        return sys.maxsize
 
 
 class Watchdog:

@@ -8,8 +8,9 @@ import msgspec
 
 from nncourse.reading.answer import Answer
 
-MAX_SOURCE_CHARACTERS = 1_000_000
+MAX_SOURCE_CHARACTERS = 500_000
 MAGIC = re.compile(r"\s*(?:[\w, ]+=\s*)?(?:%{1,2}[A-Za-z]|![^=])|\s*\?+[\w.]+$|[\w.]+\?+\s*$")
+COMMENT_OR_STRING = re.compile(r"""#.*|"[^"]*"|'[^']*'""")
 PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
 
 
@@ -42,9 +43,9 @@ def place(label: str, line: int) -> str:
 def read_cells(answer: Answer) -> list[Cell]:
     is_notebook = answer.name.lower().endswith(".ipynb")
     cells = _notebook_cells(answer) if is_notebook else [_module_cell(answer)]
-    if sum(len(cell.text) for cell in cells) > MAX_SOURCE_CHARACTERS:
+    if sum(len(cell.text) + 1 for cell in cells) > MAX_SOURCE_CHARACTERS:
         raise Unreadable(f"{answer.name} holds over {MAX_SOURCE_CHARACTERS:,} characters of code.")
-    return cells
+    return [Cell(c.label, _without_magics(c.text)) for c in cells] if is_notebook else cells
 
 
 def _module_cell(answer: Answer) -> Cell:
@@ -65,7 +66,7 @@ def _notebook_cells(answer: Answer) -> list[Cell]:
             f"{answer.name} is not a notebook that Jupyter could open ({error}). Save it again."
         ) from error
     return [
-        Cell(f"{answer.name}, cell {number}", _without_magics("".join(cell.source)))
+        Cell(f"{answer.name}, cell {number}", "".join(cell.source))
         for number, cell in enumerate(notebook.cells, start=1)
         if cell.cell_type == "code"
     ]
@@ -75,16 +76,12 @@ def _without_magics(source: str) -> str:
     source = re.sub(r"\r\n?", "\n", source)
     if source.lstrip().startswith("%%") and not source.lstrip().startswith(PYTHON_CELL_MAGICS):
         return ""
-    lines = source.split("\n")
+    lines, open_brackets = source.split("\n"), 0
     for number, line in enumerate(lines):
-        if MAGIC.match(line) and not _inside_brackets(lines[:number]):
+        if open_brackets <= 0 and MAGIC.match(line[:200]):  # in brackets, `%` is an operator
             indent = line[: len(line) - len(line.lstrip())]
-            timed = re.match(r"\s*%time +(.*)", line)
-            lines[number] = indent + (timed[1] if timed else "pass")
+            timed = re.match(r"%time +(.*)", line.lstrip())
+            lines[number] = line = indent + (timed[1] if timed else "pass")
+        code = COMMENT_OR_STRING.sub("", line)
+        open_brackets += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
     return "\n".join(lines)
-
-
-def _inside_brackets(lines: list[str]) -> bool:
-    """Whether the next line continues an expression, where `%` is an operator."""
-    code = re.sub(r"""#.*|"[^"\n]*"|'[^'\n]*'""", "", "\n".join(lines))
-    return sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))

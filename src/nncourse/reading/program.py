@@ -20,9 +20,7 @@ class Program:
     def __init__(self, answer: Answer, tasks: Iterable[str]) -> None:
         self.answer = answer
         self.tasks = set(tasks)
-        self.pieces = [
-            piece for cell in read_cells(answer) for piece in split(cell) if not _is_script(piece)
-        ]
+        self.pieces = [piece for piece in split(read_cells(answer)) if not _is_script(piece)]
         statements = [piece for piece in self.pieces if isinstance(piece, Statement)]
         self._scopes = {statement: _names(statement) for statement in statements}
         self._functions = {
@@ -92,7 +90,8 @@ class Program:
     def _support(self, task: str) -> set[Piece]:
         end = len(self.pieces)
         found: set[Piece] = set()
-        seen, wanted = set(), [(task, end), ("*", end)]
+        seen: set[tuple[str, Piece | int]] = set()
+        wanted = [(task, end), ("*", end)]
         while wanted:
             name, before = request = wanted.pop()
             if request in seen:
@@ -101,6 +100,9 @@ class Program:
             if name in LOOKS_UP_BY_TEXT:
                 wanted += [(other, end) for other in (self._functions.keys() | self._imported)]
             for piece in self._sources(name, before):
+                if (name, piece) in seen:
+                    break
+                seen.add((name, piece))
                 found.add(piece)
                 if isinstance(piece, Statement):
                     _, now, later = self._scopes[piece]
@@ -130,11 +132,25 @@ class Program:
                 names -= self.tasks
             elif name in self._functions:
                 names |= self._set_up_by(self._functions[name], call)
-        is_result = isinstance(node, ast.For | ast.With) or (
-            isinstance(node, ast.Assign)
-            and (isinstance(node.value, ast.Constant) or isinstance(node.targets[0], ast.Tuple))
-        )
-        return names - (self.tasks & self._functions.keys()) if is_result else names
+        return {name for name in names if not self._is_shadowed(name, node)}
+
+    def _is_shadowed(self, name: str, node: ast.stmt) -> bool:
+        """Whether scratch work reuses a function's or a module's name: `loss = curve[-1]`."""
+        function = self._functions.get(name)
+        if not (name in self._imported or function) or isinstance(
+            node, (*IMPORTS, ast.If, ast.Try)
+        ):
+            return False
+        match node:
+            case ast.Assign([ast.Name()], ast.Lambda()):
+                return False
+            case ast.Assign([ast.Name()], ast.Name(other) | ast.Attribute(ast.Name(other))):
+                return other not in self._functions and other not in self._imported
+            case ast.Assign([ast.Name()], ast.Call(args=[ast.Lambda(), *_])):
+                return False
+            case ast.Assign([ast.Name()], ast.Call(args=[ast.Name(wrapped), *_])):
+                return wrapped not in self._functions  # `f = np.vectorize(f)`
+        return name not in _changed(node)
 
     def _set_up_by(self, helper: Statement, call: ast.Call) -> set[str]:
         """The globals and arguments that a call of this helper fills in."""
@@ -153,7 +169,7 @@ def _names(statement: Statement) -> tuple[set[str], set[str], set[str]]:
     """The globals that a statement assigns, reads at once, and reads when its functions run."""
     node = statement.node
     with warnings.catch_warnings(action="ignore"):
-        table = symtable.symtable(statement.text.lstrip("\n"), "<student>", "exec")
+        table = symtable.symtable(statement.code, "<student>", "exec")
     symbols = table.get_symbols()
     assigned = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
     now = {s.get_name() for s in symbols if s.is_referenced()}

@@ -2,23 +2,32 @@
 
 import ast
 import re
+import time
 import warnings
 from dataclasses import dataclass
 
-from nncourse.reading.cells import Cell, place
+from nncourse.reading.cells import Cell, Unreadable, place
 
 STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 DEFINES = re.compile(r"^(?:def|class|async def)\s+(\w+)|^(\w+)\s*(?::[^=\n]+)?=", re.MULTILINE)
 UNFINISHED = re.compile("unterminated triple|never closed|unexpected EOF")
 STRAYED_FROM_FUNCTION = re.compile("unexpected indent|outside function")
-MAX_SYNTAX_ERRORS = 50
+MAX_STATEMENTS = 3000
+MAX_SALVAGE_SECONDS = 3  # of CPU time for a whole file, far more than a lesson needs
+TOO_MANY = f"The file holds over {MAX_STATEMENTS:,} statements outside its functions."
 
 
 @dataclass(frozen=True, eq=False)
 class Statement:
     label: str
     node: ast.stmt
-    text: str  # padded so that, compiled alone, it keeps its line numbers
+    code: str
+    first_line: int
+
+    @property
+    def text(self) -> str:
+        """Padded so that, compiled alone, it keeps its line numbers."""
+        return "\n" * (self.first_line - 1) + self.code
 
     @property
     def place(self) -> str:
@@ -34,12 +43,18 @@ class Broken:
     message: str
 
 
-def split(cell: Cell) -> list[Statement | Broken]:
-    lines = cell.text.split("\n")
-    try:
-        return list(_parse(cell.label, lines, 0, len(lines)))
-    except SyntaxError:
-        return _salvage(cell.label, lines)
+def split(cells: list[Cell]) -> list[Statement | Broken]:
+    found: list[Statement | Broken] = []
+    deadline = time.thread_time() + MAX_SALVAGE_SECONDS
+    for cell in cells:
+        lines = cell.text.split("\n")
+        try:
+            found += _parse(cell.label, lines, 0, len(lines))
+        except SyntaxError:
+            found += _salvage(cell.label, lines, deadline)
+        if len(found) > MAX_STATEMENTS:
+            raise Unreadable(TOO_MANY)
+    return found
 
 
 def _parse(label: str, lines: list[str], start: int, end: int) -> list[Statement]:
@@ -51,34 +66,37 @@ def _parse(label: str, lines: list[str], start: int, end: int) -> list[Statement
     except (ValueError, RecursionError, MemoryError) as error:
         problem = str(error) or "the code is nested too deeply"
         raise SyntaxError(problem, (label, start + 1, 0, "")) from error
-    return [Statement(label, node, _text(lines, node)) for node in nodes]
+    if len(nodes) > MAX_STATEMENTS:
+        raise Unreadable(TOO_MANY)
+    return [_statement(label, lines, node) for node in nodes]
 
 
-def _text(lines: list[str], node: ast.stmt) -> str:
+def _statement(label: str, lines: list[str], node: ast.stmt) -> Statement:
     first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
     own = [line.encode() for line in lines[first - 1 : node.end_lineno]]
     own[-1] = own[-1][: node.end_col_offset]  # `;` may put two statements on a line
     own[0] = own[0][node.col_offset :]
-    return "\n" * (first - 1) + b"\n".join(own).decode()
+    return Statement(label, node, b"\n".join(own).decode(), first)
 
 
-def _salvage(label: str, lines: list[str]) -> list[Statement | Broken]:
+def _salvage(label: str, lines: list[str], deadline: float) -> list[Statement | Broken]:
     starts = [0] + [
         number
         for number, line in enumerate(lines)
         if number and STARTS_STATEMENT.match(line) and not lines[number - 1].startswith("@")
     ]
+    if len(starts) > MAX_STATEMENTS:
+        raise Unreadable(TOO_MANY)
     starts.append(len(lines))
     found: list[Statement | Broken] = []
-    at = errors = 0
+    at = 0
     while at < len(starts) - 1:
         start = starts[at]
         try:
-            used, statements = _shortest_valid(label, lines, starts[at:])
+            used, statements = _shortest_valid(label, lines, starts[at:], deadline)
             found += statements
         except SyntaxError as error:
-            errors += 1
-            used = 1 if errors < MAX_SYNTAX_ERRORS else len(starts) - 1 - at
+            used = 1
             text = "\n".join(lines[start : starts[at + used]])
             names = {defined or assigned for defined, assigned in DEFINES.findall(text)}
             if text.startswith(("import", "from")):
@@ -92,10 +110,14 @@ def _salvage(label: str, lines: list[str]) -> list[Statement | Broken]:
     return found
 
 
-def _shortest_valid(label: str, lines: list[str], starts: list[int]) -> tuple[int, list[Statement]]:
+def _shortest_valid(
+    label: str, lines: list[str], starts: list[int], deadline: float
+) -> tuple[int, list[Statement]]:
     """Take in more pieces while a string or a bracket is still open."""
     errors: list[SyntaxError] = []
-    for used, end in enumerate(starts[1:300], start=1):
+    for used, end in enumerate(starts[1:], start=1):
+        if time.thread_time() > deadline:
+            raise Unreadable(f"{label} has too many syntax errors to be read. Mend the first ones.")
         try:
             return used, _parse(label, lines, starts[0], end)
         except SyntaxError as error:

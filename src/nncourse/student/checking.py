@@ -26,7 +26,7 @@ def check_lesson(
     """Grade an answer from the folder `exercises`, and keep the verdict as that folder's last."""
     course, digest = launcher.course, answer.digest if answer else ""
     verdicts, key = Verdicts(course, exercises), verdict_key(course, lesson, digest, seed)
-    if use_cache and (last := verdicts.last(lesson)) and last.key == key:
+    if use_cache and (last := verdicts.last(lesson)) and last.is_reusable and last.key == key:
         return last.result
     if answer:
         launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
@@ -36,7 +36,7 @@ def check_lesson(
     options = replace(options or Options(), on_uncacheable=lambda: doubts.append(True))
     result = grade_lesson(lesson, answer, launcher, seed, options)
     with contextlib.suppress(OSError):  # a read-only folder can still be checked
-        verdicts.store(lesson, Verdict("" if doubts else key, digest, result))
+        verdicts.store(lesson, Verdict(key, seed, not doubts, result))
     return result
 
 

@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 
@@ -15,6 +14,7 @@ from nncourse.course import Course
 from nncourse.datafiles import verify_data
 from nncourse.errors import GraderFault, UsageError
 from nncourse.judge.launch import QUIET_TENSORFLOW, Launcher
+from nncourse.judge.watchdog import container_memory
 from nncourse.output.terminal import shown_path
 from nncourse.reading.answer import is_library
 from nncourse.student.machine import unsupported
@@ -44,7 +44,7 @@ def examine(course: Course) -> Iterator[Finding]:
     yield Finding(f"Python {platform.python_version()} on {platform.machine()}", unsupported())
     yield _interpreter(course)
     yield (names := _file_names(course))
-    yield memory(min(psutil.virtual_memory().total, _container_limit()))
+    yield memory(min(psutil.virtual_memory().total, container_memory()))
     yield (data := _data(course))
     yield (libraries := _libraries())
     if not any(finding.is_fault for finding in (names, data, libraries)):
@@ -76,13 +76,6 @@ def memory(total_bytes: int) -> Finding:
     gigabytes = total_bytes / 2**30
     advice = "The Keras lessons need 4 GB. Give this machine more, or use another for them."
     return Finding(f"Memory: {gigabytes:.1f} GB", advice if gigabytes < LEAST_MEMORY_GB else "")
-
-
-def _container_limit() -> int:
-    try:
-        return int(Path("/sys/fs/cgroup/memory.max").read_text())
-    except (OSError, ValueError):
-        return sys.maxsize
 
 
 def _data(course: Course) -> Finding:

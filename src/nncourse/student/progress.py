@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
-from nncourse.judge.cache import Verdicts
+from nncourse.judge.cache import Verdicts, verdict_key
 from nncourse.results import LessonResult
 from nncourse.student.work import Work
 
@@ -15,7 +15,7 @@ class Standing:
     lesson: Lesson
     path: Path  # the file that holds the work
     last: LessonResult | None  # the latest verdict
-    is_current: bool  # the file has not changed since then
+    is_current: bool  # neither the file nor the checks have changed since then
     untouched: list[str]
 
     @classmethod
@@ -25,7 +25,9 @@ class Standing:
         except UsageError:
             return cls(lesson, course.exercises / lesson.filename, None, False, [])
         verdict = Verdicts(course, work.path.parent).last(lesson)
-        is_current = verdict is not None and verdict.answer == work.answer.digest
+        is_current = verdict is not None and verdict.key == verdict_key(
+            course, lesson, work.answer.digest, verdict.seed
+        )
         last = verdict.result if verdict else None
         return cls(lesson, work.path, last, is_current, work.untouched)
 
@@ -44,5 +46,5 @@ class Standing:
         if self.untouched == self.lesson.tasks:
             return "not started"
         if self.last is None or not self.is_current:
-            return "not checked yet" if self.last is None else "edited since its check"
+            return "not checked yet" if self.last is None else "changed since checked"
         return f"{self.last.score}/{self.last.max_score}" + (" done" if self.is_done else "")
