@@ -31,7 +31,8 @@ Ten clean bitmaps are easy to learn by heart. The real test is on bitmaps that t
 seen, which we make by flipping pixels at random.
 
 The argument `rng` is a NumPy Generator. Draw every random number from it, so that a run can be
-repeated. No task may change the arrays or lists that it is given.
+repeated: see `rng.uniform`, `rng.integers` and `rng.random`. `np.outer`, `np.savez` and `np.load`
+will help too. No task may change the arrays or lists that it is given.
 """
 
 import matplotlib.pyplot as plt
@@ -100,9 +101,10 @@ def train(
 ) -> tuple[list, list[float]]:
     """Teach `layers` the targets t (n, 10) of the rows x (n, 35). Return (new layers, errors).
 
-    In each step, learn from one row picked at random, then add the mean squared error on *all*
-    the rows to the list `errors`. Stop as soon as it is under 0.001, or after `max_steps` steps.
-    The checks expect ten bitmaps to be learned within 20,000 steps at a learning rate of 2.
+    In each step, learn from one row picked at random (shuffled passes are fine too), then add the
+    mean squared error on *all* the rows to the list `errors`. Stop as soon as it is under 0.001,
+    or after `max_steps` steps.
+    The checks expect ten bitmaps to be learned in under 20,000 steps at a learning rate of 2.
     """
     raise NotImplementedError
 

@@ -8,11 +8,14 @@ Every lesson works in the same way:
 1. Each function below is a *task*. Its docstring says all that the checks ask for, and any code
    that does what it says will pass. Loops are fine, and so is calling an earlier task.
 2. Replace the line `raise NotImplementedError` with your code, and save the file.
-3. Run `make perceptron`. Each task is *passed*, *failed* (with the reason), *todo* (not begun) or
-   *blocked* (waiting for another task). Check as often as you like: it costs no marks.
-4. Stuck? `make hint-perceptron` gives a hint, and a stronger one if you ask again.
-5. When all have passed, `make run-perceptron` draws pictures into the folder `plots`. Then try the
-   experiments at the end of the file.
+3. If the course is watching your files, it checks them as you save. If not, run `make perceptron`.
+   Each task is *passed*, *failed* (with the reason), *todo* (not begun) or *blocked* (waiting for
+   another task). Check as often as you like: it costs no marks.
+4. Stuck? Press h there, or run `make hint-perceptron`. Ask again for a stronger hint.
+5. When all have passed, press r, or run `make run-perceptron`, to draw pictures into the folder
+   `plots`. Then try the experiments at the end of the file.
+
+Without make, type `python course.py check perceptron`, and likewise `hint` and `run`.
 
 A perceptron answers a yes-or-no question. It multiplies each input by a *weight*, and adds them up
 with a *bias*. It *fires* if this *weighted sum* is above 0:
@@ -85,7 +88,8 @@ def update(
 ) -> tuple[np.ndarray, float]:
     """Apply the learning rule once, to one sample x (d,) whose target is 0 or 1.
 
-    Return the new (weights, bias): an array (d,) and a number.
+    Return the new (weights, bias): an array (d,) and a number. (`predict` takes a table and gives
+    an array, so it is easier to work out this one prediction here.)
     """
     # BEGIN SOLUTION
     prediction = 1 if x @ weights + bias > 0 else 0

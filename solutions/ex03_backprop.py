@@ -35,8 +35,11 @@ sample the slopes are as follows, and for a batch they are summed over the rows:
 Both of our activations have derivatives that can be written with their own outputs. The backward
 pass therefore needs only the outputs h that the forward pass has already computed:
 
-    s = sigmoid(a) = 1 / (1 + exp(-a))      sigmoid'(a) = s * (1 - s)
-    h = tanh(a)                             tanh'(a) = 1 - h ** 2
+    s = 1 / (1 + np.exp(-a))                sigmoid'(a) = s * (1 - s)
+    h = np.tanh(a)                          tanh'(a) = 1 - h ** 2
+
+The argument `rng` is a NumPy Generator: `rng.normal(mean, deviation, shape)` draws random numbers,
+and `rng.permutation(n)` gives 0 to n - 1 in a random order.
 
 Use NumPy only. No task may change the arrays or the lists that it is given.
 """
@@ -183,6 +186,7 @@ def train(
 
     Each epoch visits every row once, in a new random order drawn from `rng`, and takes a step on
     that row's gradient alone. `losses` holds the loss on all the rows at the end of each epoch.
+    The tasks above take tables, so a single row is x[i : i + 1], not x[i].
     With 4 hidden units, the checks expect a loss under 0.05 on XOR after 300 epochs at rate 0.1.
     """
     # BEGIN SOLUTION

@@ -399,3 +399,16 @@ def shuffles_a_list(layers, x, t, learning_rate, epochs, rng):
 
     layers, losses = descend(layers, x, t, lambda _: learning_rate, epochs, order)
     return [layers, np.array(losses)]
+
+
+@right("random_layers")
+def coin_flips(sizes, rng):
+    pairs = zip(sizes, sizes[1:])
+    return [(rng.choice([-1, 1], (a, b)) / a**0.5, np.zeros(b)) for a, b in pairs]
+
+
+@wrong("train", "x of shape (3,)")
+def rows_given_flat(layers, x, t, learning_rate, epochs, rng):
+    for row in rng.permutation(len(x)):
+        layers = sgd_step(layers, gradients(layers, x[row], t[row]), learning_rate)
+    return layers, [loss(forward(layers, x)[-1], t)]

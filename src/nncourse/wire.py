@@ -60,6 +60,7 @@ class Failure(Struct, tag=True):
     place: str = ""
     trace: list[str] = []
     function: str = ""  # the student's innermost function
+    calls: list[tuple[str, str]] = []  # each call between their functions: from where, and of what
     output: str = ""
 
 
@@ -171,7 +172,8 @@ def describe(value: Any, depth: int = 0) -> str:
         case np.ndarray():
             return f"<{value.dtype} {value.shape}>"
         case list() | tuple() if len(value) > 6 or depth > 1:
-            return f"<{type(value).__name__} of {len(value)}>"
+            kind = " strings" if value and isinstance(value[0], str) else ""
+            return f"<{type(value).__name__} of {len(value)}{kind}>"
         case list() | tuple():
             inside = ", ".join(describe(part, depth + 1) for part in value)
             return f"[{inside}]" if isinstance(value, list) else f"({inside})"

@@ -6,7 +6,7 @@ from nncourse.checks import expect, task
 
 HINTS = {
     "fires": [
-        "Delete the line `raise NotImplementedError`. In its place, work out the weighted sum.",
+        "Work out the weighted sum first. Your code goes in place of `raise NotImplementedError`.",
         "The sum is `weight * x + bias`. Use `if` to return 1 when it is above 0, and 0 otherwise.",
     ],
     "predict": [
@@ -265,11 +265,18 @@ def expect_run(student, rng, x, y, max_epochs):
             "Only one epoch ran. Is `return` inside the epoch loop?",
         ),
         (expect.matches(errors, wanted[:-1]), "It stopped one epoch early."),
-        (expect.matches(errors, wanted.cumsum()), "Set the counter back to 0 in each epoch."),
+        (
+            expect.matches(errors[:epochs], wanted.cumsum()),
+            "Set the counter back to 0 in each epoch.",
+        ),
         (expect.matches(errors, wanted / len(x)), "Give the number of errors, not their share."),
         (
             expect.matches(errors, after[: len(errors)]),
             "The errors are counted after the epoch. Count each row as you visit it.",
+        ),
+        (
+            expect.matches(errors, wanted[: len(errors)]),
+            "It stopped too soon. Only an epoch with no error, or `max_epochs`, ends the training.",
         ),
         (
             not weights.any() and not bias and len(set(errors)) == 1,
@@ -288,7 +295,7 @@ def expect_run(student, rng, x, y, max_epochs):
     final = np.append(counts[-1] @ x, counts[-1].sum())
     mistakes = {"The learning rate is left out.": final}
     otherwise = "Start from zeros, use the given learning rate, and return the latest values."
-    what = "The list of the weights, then the bias,"
+    what = "The trained (weights..., bias)"
     expect.close(np.append(weights, bias), rate * final, what, mistakes, otherwise)
 
 

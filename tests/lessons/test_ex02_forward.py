@@ -129,7 +129,9 @@ def test_the_sigmoid_of_log_odds_is_the_probability(student, rng):
 @task("sigmoid")
 def test_the_sigmoid_is_right_far_from_0(student):
     result = student.sigmoid(np.array([-1000, -np.log(9999), 0, np.log(9999), 1000]))
-    assert_finite(result, "exp overflows to inf, and inf / inf is nan. Keep exp below the line.")
+    assert_finite(
+        result, "exp overflows to inf, and inf / inf is nan. Have exp only in the denominator."
+    )
     otherwise = "It is 0.5 at 0, and goes on towards 0 and 1 without being cut off early."
     expect.close(result, [0, 0.0001, 0.5, 0.9999, 1], "The sigmoid", {}, otherwise, TOLERANCE)
 

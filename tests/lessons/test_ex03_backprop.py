@@ -490,7 +490,7 @@ def test_the_weights_start_small_and_all_different(student, rng):
             layers = as_layers(student.random_layers(list(sizes), rng), sizes)
     # These layers are so large that each limit is ten standard errors away, or more.
     for number, (weights, bias) in enumerate(layers, start=1):
-        assert len(np.unique(weights)) > weights.size / 2, (
+        assert all(len(np.unique(side, axis=0)) == len(side) for side in (weights, weights.T)), (
             f"Layer {number} starts with equal weights, so its units cannot learn different "
             "things. Draw each weight on its own."
         )

@@ -348,8 +348,8 @@ def trained(student, arrays, x, t, rate, max_steps, rng):
     )
     assert errors[-1] < GOAL or len(errors) == max_steps, (
         f"Training stopped after {len(errors)} of {max_steps} steps, with an error of "
-        f"{errors[-1]:.4g}. Go on until the error on all the rows is under {GOAL}: "
-        "one row's can be low by luck."
+        f"{errors[-1]:.4g}. Go on until the error on all the rows is under {GOAL}."
+        " (If you stop on one row's error, that can be low by luck.)"
     )
     return new, errors
 

@@ -46,12 +46,27 @@ ADVICE = {
     ),
     r"matmul: Input operand|shapes .* not aligned": (
         "In `a @ b`, the columns of `a` must match the rows of `b`. Samples are rows and weights "
-        "are (inputs, outputs): check the order, and whether one side is transposed."
+        "are (inputs, outputs): check the order and the transposes, and that a single row is a "
+        "table, `x[i : i + 1]`, where one is needed."
     ),
     r"could not be broadcast": (
         "`*`, `+` and `-` work element by element, so the shapes must match. "
-        "The matrix product is `@`."
+        "Is a size written as a fixed number, or did you mean the matrix product, `@`?"
     ),
+    r"bitwise_xor|operand type.* for \^": "A power is written `**`, not `^`.",
+    r"'NoneType' object": (
+        "Something here is None. A function with no `return` gives None, and so do those that "
+        "work in place, such as `shuffle`, `sort` and `append`."
+    ),
+    r"too many values to unpack|not enough values to unpack": (
+        "The names on the left must match the number of values. Does this assume a fixed length?"
+    ),
+    r"out of bounds for axis|index out of range": (
+        "Indices run from 0 to one less than the length. Is a size written as a fixed number?"
+    ),
+    r"^OverflowError": "`math` stops on overflow. NumPy's functions, such as `np.exp`, go on.",
+    r"^NameError": "Check the spelling, and that this file defines or imports that name.",
+    r"^TypeError: save\(\)": "`np.save` stores one array. `np.savez` stores several, by name.",
     r"read-only": "This changes an argument in place. Compute a new array, or copy it first.",
     r"must call `compile": "The model was never compiled: it has no optimizer or loss yet.",
     r"URL fetch failure": "Nothing is downloaded here. The data is in `nncourse.datasets`.",

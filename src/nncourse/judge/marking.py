@@ -151,6 +151,14 @@ class Marking:
             verify_data(self.connection.launcher.course.data)  # the student may have raised it
         message = advice.explain(failure)
         mistake = FIGURES.sub("#", message.splitlines()[-1] if message else "")[:300]
+        sound = set(self.lesson.tasks[: self.lesson.tasks.index(task)]) - self._setbacks.keys()
+        for place, call in failure.calls:
+            if call.partition("(")[0] in sound:
+                message += (
+                    f"\nThis came from {call[:200]}, which has passed its own checks. "
+                    "Are those the shapes that its docstring asks for?"
+                )
+                return Setback("failed", message, place, failure.output, mistake)
         return Setback("failed", message, failure.place, failure.output, mistake)
 
     def _verdict(self, task: str) -> TaskResult:
@@ -167,7 +175,7 @@ class Marking:
         ]
         if not awaited:
             return self._setbacks[task]
-        message = f"This needs {' and '.join(awaited)}, so finish that first."
+        message = f"This needs {', '.join(awaited)}. Finish {awaited[0]} first."
         blocked = {"status": "blocked", "message": message, "call": "", "output": "", "mistake": ""}
         return replace(self._setbacks[task], **blocked)
 

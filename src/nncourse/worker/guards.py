@@ -13,6 +13,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, NoReturn
 
+import numpy as np
+
 from nncourse.reading.cells import place
 from nncourse.wire import Event, Failure
 
@@ -50,19 +52,30 @@ def note(text: str) -> None:
 def failure(error: BaseException) -> Failure:
     """The student's lines and the error, without the libraries' insides."""
     frames = [
-        (frame.f_code, line)
+        (frame, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_code.co_filename in student_files
     ]
+    places = [place(frame.f_code.co_filename, line) for frame, line in frames]
     lines = [
-        f"{place(code.co_filename, line)}  {student_files[code.co_filename].get(line, '')}"[:200]
-        for code, line in frames
+        f"{where}  {student_files[frame.f_code.co_filename].get(line, '')}"[:200]
+        for where, (frame, line) in zip(places, frames, strict=True)
     ]
     found = Failure(type(error).__name__, str(error)[:4000], trace=list(dict.fromkeys(lines))[-4:])
     if frames:
-        code, line = frames[-1]
-        found.place, found.function = place(code.co_filename, line), code.co_name
+        found.place, found.function = places[-1], frames[-1][0].f_code.co_name
+        found.calls = [(places[at], _call(frame)) for at, (frame, _) in enumerate(frames[1:5])]
     return found
+
+
+def _call(frame: FrameType) -> str:
+    code, values = frame.f_code, frame.f_locals
+    given = {name: values.get(name) for name in code.co_varnames[: code.co_argcount]}
+    shown = [
+        f"{name} of shape {value.shape}" if type(value) is np.ndarray else name
+        for name, value in given.items()
+    ]
+    return f"{code.co_name}({', '.join(shown)})"
 
 
 class Output(io.TextIOBase):

@@ -138,8 +138,9 @@ class Session:
             if self._snapshot((arguments, keywords)) != before:
                 raise guards.Refused(
                     f"{request.function.name} changed an argument that it was given, so the "
-                    "caller's data is no longer the same. `x -= ...` and `x[i] = ...` work in "
-                    "place: compute a new value, or copy first."
+                    "caller's data is no longer the same. `x -= ...`, `x[i] = ...` and "
+                    "`x.append(...)` work in place: compute a new value, or copy first. "
+                    "A copy of a list still holds the very same arrays."
                 )
         if request.keep:
             result = self._keep(result)
