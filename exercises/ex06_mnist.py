@@ -22,11 +22,14 @@ Keras does the rest in four steps:
 
     model = keras.Sequential([keras.Input((inputs,)), layers.Dense(units, activation=...), ...])
     model.compile(optimizer=..., loss=..., metrics=[...])    # how to learn, and what to report
-    history = model.fit(x, y, ...)                           # learn
+    history = model.fit(x, y, epochs=..., batch_size=..., validation_data=(..., ...))
     model.evaluate(x, y), model.predict(x)                   # measure, and use
 
 `fit` updates the weights after each *batch* of rows. One pass through all the rows is an *epoch*.
 After each epoch it can measure the model on *validation* rows, which it never learns from.
+
+Most parts can be named by a string, such as "relu", "adam", "categorical_crossentropy" or
+"accuracy". `model.save` writes a model to a file, and `keras.models.load_model` reads it back.
 
 No task may change the arrays that it is given.
 """

@@ -53,7 +53,7 @@ def standardize(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.nda
     """Return (train, test), each column scaled by the mean and deviation that it has in `train`.
 
     Both are float arrays (rows, columns). A column that is constant in `train` has deviation 0:
-    it must still come out finite in both tables, with no nan or inf.
+    it must still come out finite in both tables, with no nan or inf, even as Keras's float32.
     """
     # BEGIN SOLUTION
     mean, deviation = train.mean(axis=0), train.std(axis=0)

@@ -94,7 +94,8 @@ def build_model(dimension: int) -> keras.Model:
     It has two Dense layers of 16 ReLU units, then a Dense layer that gives one probability, and
     nothing else. Its loss is binary cross-entropy, its metric is accuracy, and its optimizer is
     RMSprop or Adam at the default learning rate.
-    (A raw score in place of the probability is fine too, if the loss has `from_logits=True`.)
+    (A raw score in place of the probability is fine too, if the loss has `from_logits=True`.
+    Keras's "accuracy" then reads a little off, as it still cuts at 0.5 and not at 0.)
     """
     # BEGIN SOLUTION
     model = keras.Sequential(

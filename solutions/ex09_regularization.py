@@ -39,6 +39,8 @@ lowest point stays about the same. So it still pays to stop there, which is *ear
 
     model.fit(..., callbacks=[keras.callbacks.EarlyStopping(...)])
 
+Its arguments include `monitor`, `patience` and `restore_best_weights`.
+
 No task may change the lists or arrays that it is given.
 """
 

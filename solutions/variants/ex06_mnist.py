@@ -295,3 +295,14 @@ def saved_elsewhere(model, path):
 def saving_module(model, path):
     keras.saving.save_model(model, path)
     return keras.saving.load_model(path)
+
+
+@wrong("misclassified", "rising order")
+def through_a_set(predicted, labels):
+    return list(set(reference(predicted, labels).tolist()))
+
+
+@wrong("save_and_reload", "compile=False")
+def optimizer_left_behind(model, path):
+    model.save(path)
+    return keras.models.load_model(path, compile=False)

@@ -406,3 +406,29 @@ def shuffles_and_loops(x, y, epochs):
         order = np.random.permutation(len(x))
         model.fit(x[order].astype("float32"), y[order], batch_size=16, shuffle=False)
     return model
+
+
+def measured_by_hand(x, y, k, epochs, flatten, ddof):
+    curves = np.zeros((k, epochs))
+    for curve, (train, held) in zip(curves, k_fold_indices(len(x), k)):
+        scaled = (x - x[train].mean(0)) / (x[train].std(0, ddof=ddof) + 1e-7)
+        model = build_model(x.shape[1])
+        for epoch in range(epochs):
+            model.fit(scaled[train], y[train], batch_size=16, verbose=0)
+            curve[epoch] = np.abs(flatten(model(scaled[held])) - y[held]).mean()
+    return curves
+
+
+@wrong("cross_validate", "broadcast")
+def column_minus_vector(x, y, k, epochs):
+    return measured_by_hand(x, y, k, epochs, np.array, 0)
+
+
+@right("cross_validate")
+def by_hand_with_the_sample_deviation(x, y, k, epochs):
+    return measured_by_hand(x, y, k, epochs, np.ravel, 1)
+
+
+@wrong("standardize", "nan or inf")
+def infinity_made_merely_huge(train, test):
+    return tuple(np.nan_to_num((part - train.mean(0)) / train.std(0)) for part in (train, test))

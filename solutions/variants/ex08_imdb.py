@@ -431,3 +431,15 @@ def wrapped(model, learning_rate):
     optimizer = keras.optimizers.Adam(learning_rate)
     model.compile(optimizer, lambda t, p: cross_entropy(t, p), metrics=metrics)
     return model
+
+
+@right("plot_history")
+def epochs_as_tick_labels(history):
+    figure, axes = plt.subplots()
+    count = len(history["loss"])
+    axes.plot(history["loss"], label="training")
+    axes.plot(history["val_loss"], label="validation")
+    axes.set_xticks(range(count), range(1, count + 1))
+    axes.set(xlabel="epoch", ylabel="loss")
+    axes.legend()
+    return figure

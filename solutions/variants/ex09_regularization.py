@@ -322,3 +322,9 @@ def checkpoint_and_tf_data(model, x, y, x_val, y_val, patience):
     history = model.fit(rows, epochs=30, validation_data=(x_val, y_val), callbacks=callbacks)
     model.load_weights("best.keras")
     return history
+
+
+@wrong("dropout", "same number")
+def fixed_count(a, rate, rng, training):
+    kept = rng.permutation(a.size).reshape(a.shape) >= rate * a.size
+    return a * kept / (1 - rate) if training else a

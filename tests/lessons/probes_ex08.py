@@ -83,7 +83,7 @@ def drawn_curves(figure):
         y_labels = [other.get_ylabel() for other in axes.get_shared_y_axes().get_siblings(axes)]
         curves += [
             {
-                "points": np.asarray(points, dtype=float),
+                "points": np.asarray(points, dtype=float) + [_relabelled_by(axes), 0],
                 "names": _names(artist, [axes.get_legend()]) or _names(artist, legends),
                 "x_label": "".join(x_labels) or figure.get_supxlabel(),
                 "y_label": "".join(y_labels) or figure.get_supylabel(),
@@ -92,6 +92,13 @@ def drawn_curves(figure):
         ]
     plt.close("all")
     return curves
+
+
+def _relabelled_by(axes):
+    """How far the x ticks' labels are from their places: a reader goes by the labels."""
+    ticks = [(tick.get_text(), tick.get_position()[0]) for tick in axes.get_xticklabels()]
+    shifts = {int(text) - place for text, place in ticks if text.isdecimal()}
+    return shifts.pop() if len(shifts) == 1 else 0
 
 
 def _names(artist, legends):

@@ -85,7 +85,9 @@ def test_each_image_becomes_a_row_of_floats_from_0_to_1(student, rng):
             images.transpose(0, 2, 1).reshape(-1, 784) / 255
         ),
     }
-    expect.close(rows, pixels / 255, "A pixel", mistakes, "0 must stay 0, and 255 become 1.")
+    is_reordered = expect.matches(np.sort(rows, None), np.sort(pixels, None) / 255)
+    otherwise = "The pixels are in another order." if is_reordered else "0 stays 0; 255 becomes 1."
+    expect.close(rows, pixels / 255, "A pixel", mistakes, otherwise)
     assert rows.dtype == "float32", f"The rows are {rows.dtype}; expected float32."
 
 
@@ -94,9 +96,9 @@ def test_a_faint_image_stays_faint(student, rng):
     image = rng.integers(20, 100, (1, 28, 28), dtype="uint8")
     row = expect.array(student.prepare_images(image), (1, 784), "For one image, the result")
     expect.close(
-        row * 255.0,
-        image.reshape(1, 784),
-        "255 times a faint pixel",
+        row,
+        image.reshape(1, 784) / 255,
+        "In a faint image, a pixel",
         otherwise="The scale depends on the images at hand. Use one fixed divisor for all.",
         tolerance=1e-4,
     )
@@ -224,7 +226,8 @@ def expect_true_accuracy(student, model, x):
         "That is a percentage. Return a share from 0 to 1.": 100 * hits.mean(),
         "That is the share of wrong answers.": 1 - hits.mean(),
     }
-    otherwise = "Is that the loss? `evaluate` gives the loss first, then the metrics."
+    mistakes["That is rounded. Return it as it is."] = round(hits.mean(), 2)
+    otherwise = "`evaluate` gives the loss first, then the accuracy."
     expect.close(result, hits.mean(), "The accuracy", mistakes, otherwise, tolerance=1e-4)
 
 
@@ -264,19 +267,22 @@ def test_the_prediction_is_the_highest_score(student, rng):
 
 @task("misclassified", points=1)
 def test_the_indices_are_those_of_the_mistakes(student, rng):
-    labels = rng.integers(10, size=17).astype("uint8")
-    for count in (6, 1, 0):
-        errors = np.sort(rng.choice(17, count, replace=False))
+    labels = rng.integers(10, size=170).astype("uint8")
+    for count in (16, 1, 0):
+        errors = np.sort(rng.choice(170, count, replace=False))
         predicted = labels.astype(int)
         predicted[errors] = (predicted[errors] + rng.integers(1, 10, count)) % 10
         result = student.misclassified(predicted, labels)
         shapes = {
-            (17,): "That is a True or False for every image. Return the indices of the Trues.",
+            (170,): "That is a True or False for every image. Return the indices of the Trues.",
             (1, count): "`np.where` gives a tuple with an array for each axis. Take its first.",
-            (17 - count,): "Those are the right answers. Return the wrong ones.",
+            (170 - count,): "Those are the right answers. Return the wrong ones.",
             (): "That is one number. Return an array of indices, however many there are.",
         }
-        indices = expect.array(result, (count,), f"With {count} mistakes, the result", shapes)
+        missed = {
+            (fewer,): "Some mistakes are missed. Compare with `!=`." for fewer in range(count)
+        }
+        indices = expect.array(result, (count,), shapes=missed | shapes)
         mistakes = {"Those are the digits. Return their indices.": predicted[errors]}
         expect.close(indices, errors, "The index", mistakes, "List the indices in rising order.")
         expect.integers(indices)
@@ -289,7 +295,7 @@ def test_the_model_comes_back_from_the_file(student, rng):
     loaded = student.save_and_reload(model, path)
     saved = student.probe(probes_ex06.saved_weights, path)
     assert saved is not None, f"There is no file called {path}. Save to the path that is given."
-    models.survey(student, loaded, 784)
+    models.survey(student, loaded, 784, "Load it whole, without `compile=False`.")
     assert not student.probe(probes.shares_state, model, loaded), (
         "The result is the model that was given. Return the one loaded from the file."
     )

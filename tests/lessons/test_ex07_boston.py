@@ -86,7 +86,8 @@ def table(rng):
     """A raw table whose rows can be told apart by their targets. It drifts, as real ones do."""
     x = raw_table(rng, 53, 5)
     x[:, 0].sort()
-    return x, 10 + rng.permutation(53) / 2
+    # Targets on both sides of the first predictions, or the MAE would not depend on their order.
+    return x, (rng.permutation(53) - 26) / 40
 
 
 def standardized(student, train, test):
@@ -162,8 +163,8 @@ def test_a_constant_column_stays_finite(student, rng):
     constant = rng.integers(4)
     train[:, constant] = test[:3, constant] = rng.integers(2, 9)
     parts = expect.parts(student.standardize(train, test), "train", "test")
-    assert all(np.isfinite(part).all() for part in parts), (
-        f"Column {constant} is constant in `train`, and the result holds nan or inf. "
+    assert all(np.isfinite(np.float32(part)).all() for part in parts), (
+        f"Column {constant} is constant in `train`, and as float32 the result holds nan or inf. "
         "Its deviation is 0: divide that column by something else."
     )
     for raw, part in zip((train, test), parts, strict=True):
@@ -319,16 +320,26 @@ def fold_of(run, y):
     return train, traced(validated, y) if validated else np.setdiff1d(np.arange(len(y)), train)
 
 
-def expect_validation_mae(student, curves, runs, folds, x, y):
-    errors = []
+def fold_predictions(student, runs, folds, x, shrink):
+    """Each fold's validation outputs (epochs, rows, 1). `shrink` is 1 for a sample deviation."""
+    found = []
     for run, (train, held) in zip(runs, folds, strict=True):
         validated = run.fits[-1][1]
-        rows = validated.x if validated else scaled_by(x[train], x[held])
-        predicted = np.array(student.probe(probes.outputs_by_epoch, run.model, rows))
-        errors.append(predicted[:, :, 0] - y[held])
-    true = np.array([np.abs(error).mean(axis=1) for error in errors])
-    was_validated = all(run.fits[-1][1] for run in runs)
-    tolerance = 1e-4 if was_validated else 5e-3  # by hand, the sample deviation may be in use
+        by_hand = scaled_by(x[train], x[held]) * np.sqrt(1 - shrink / len(train))
+        rows = validated.x if validated else by_hand
+        found.append(np.array(student.probe(probes.outputs_by_epoch, run.model, rows)))
+    return found
+
+
+def expect_validation_mae(student, curves, runs, folds, x, y):
+    tolerance = 1e-4 if all(run.fits[-1][1] for run in runs) else 1e-3  # for an epsilon
+    targets = [y[held] for _, held in folds]
+    for shrink in (1, 0):
+        pairs = list(zip(fold_predictions(student, runs, folds, x, shrink), targets, strict=True))
+        errors = [predicted[:, :, 0] - wanted for predicted, wanted in pairs]
+        true = np.array([np.abs(error).mean(axis=1) for error in errors])
+        if expect.matches(curves, true, tolerance):
+            return
     for name in runs[0].history:
         recorded = [run.history.get(name, [])[: true.shape[1]] for run in runs]
         assert name.startswith("val_") or not expect.matches(curves, recorded), (
@@ -338,6 +349,9 @@ def expect_validation_mae(student, curves, runs, folds, x, y):
     mistakes = {
         "That is the validation loss, the squared error. Return the MAE.": [
             (error**2).mean(axis=1) for error in errors
+        ],
+        "Predictions (n, 1) minus targets (n,) broadcast to (n, n). Flatten the predictions.": [
+            np.abs(predicted - wanted).mean(axis=(1, 2)) for predicted, wanted in pairs
         ],
         "Every row is the last fold's curve.": true[[-1] * len(true)],
     }

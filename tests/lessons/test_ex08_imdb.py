@@ -470,7 +470,8 @@ def test_the_metric_is_the_share_of_right_answers(student, rng):
         "That is a percentage. Return a share from 0 to 1.": 100 * share,
         "That is the share of wrong answers.": 1 - share,
         "A probability is never exactly the label. Turn it into 0 or 1 first.": 0,
-        "Only a probability above 0.5 predicts 1, and every such one does.": share - 1 / len(t),
+        "The cut is in the wrong place: predict 1 exactly where it is above 0.5.": share
+        - 1 / len(t),
     }
     broadcast = "Shapes (n,) and (n, 1) broadcast to (n, n): reshape both alike first."
     mistakes[broadcast] = np.mean((p > 0.5) == t)

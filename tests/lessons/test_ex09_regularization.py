@@ -163,6 +163,15 @@ def test_the_generator_decides_what_is_dropped(student, rng):
     )
 
 
+@task("dropout")
+def test_each_element_has_a_draw_of_its_own(student, rng):
+    a = activations(rng, (30, 7))
+    results = [expect.array(student.dropout(a, 0.4, rng, True), a.shape) for _ in range(10)]
+    assert len(set(map(np.count_nonzero, results))) > 1, (
+        "Exactly the same number is dropped every time. Draw for each element on its own."
+    )
+
+
 @task("build_model", points=4)
 def test_by_default_it_is_the_plain_imdb_network(student):
     model, sizes = student.build_model(WIDTH), [WIDTH, 16, 16, 1]
@@ -327,7 +336,7 @@ def expect_early_stop(student, rng, losses, patience, best):
     elif run.epochs == MAX_EPOCHS:
         cause = "Nothing stopped it. Is the callback given to `fit`, and does it watch 'val_loss'?"
     else:
-        cause = "Watch 'val_loss', count any new lowest value, and wait exactly `patience` epochs."
+        cause = "Watch 'val_loss', with no `min_delta`, and wait exactly `patience` epochs."
     assert run.epochs == stop, (
         f"With patience {patience} and the lowest validation loss at epoch {best}, training ran "
         f"for {run.epochs} epochs; expected {stop}.\n{cause}"

@@ -14,6 +14,7 @@ from nncourse.worker import probes
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 DEFAULT_RATE = 0.001
+COMPILE_IT = "Call `compile` on it before you return it."
 
 
 def _softmax(a: np.ndarray) -> np.ndarray:
@@ -41,7 +42,7 @@ LOSSES: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
 }
 
 
-def survey(student: Student, model: Any, inputs: int) -> dict[str, Any]:
+def survey(student: Student, model: Any, inputs: int, remedy: str = COMPILE_IT) -> dict[str, Any]:
     """Assert that this is a compiled model for rows of `inputs` numbers, and build it."""
     assert isinstance(model, Handle) and student.probe(probes.is_model, model), (
         f"The result is {describe(model)}; expected a Keras model."
@@ -52,8 +53,7 @@ def survey(student: Student, model: Any, inputs: int) -> dict[str, Any]:
         + explain(Failure("ValueError", str(found.get("refusal"))))
     )
     assert found["compiled"], (
-        "The model is not compiled, so it has no optimizer or no loss. Call `compile` on it "
-        "before you return it."
+        f"The model is not compiled, so it has no optimizer or no loss. {remedy}"
     )
     return found
 

@@ -68,7 +68,10 @@ def expect_schedule(
     assert rate is None or np.allclose(run.learning_rates, rate, rtol=1e-4), (
         f"Training ran at a learning rate of {run.learning_rates[0]:.3g}; expected {rate:g}."
     )
-    assert epochs in (None, run.epochs), f"Training ran for {run.epochs} epochs; expected {epochs}."
+    assert epochs in (None, run.epochs), (
+        f"Training ran for {run.epochs} epochs; expected {epochs}."
+        + " `fit` takes the batch size before the epochs: name both." * (run.epochs == batch_size)
+    )
     for rows, _ in run.fits:
         assert rows and min(rows.batch_size, rows.count) == min(batch_size, rows.count), (
             f"Training used batches of {rows and rows.batch_size}; expected {batch_size}."
@@ -112,7 +115,7 @@ def real_history(student: Student, returned: Any, run: Run) -> History:
         real = np.array(run.history.get(name, []))
         assert np.isfinite(real).all(), f"Training broke down: its {name} became nan or inf."
         assert len(claimed.get(name, [])) == len(real), (
-            f"The History has {len(claimed.get(name, []))} values of {name}, but training "
+            f"The History's {name} has length {len(claimed.get(name, []))}, but training "
             f"measured {len(real)}. Return the History of the whole run."
         )
         assert expect.matches(claimed.get(name, []), real, 1e-4), (
@@ -124,7 +127,9 @@ def real_history(student: Student, returned: Any, run: Run) -> History:
 def _expect_same(rows: Rows, x: Any, y: Any, verb: str) -> None:
     assert rows.count == len(x), f"`fit` {verb} {rows.count} rows; expected all {len(x)} given."
     if rows.x is not None:
-        assert _tally(rows.x) == _tally(x), f"`fit` {verb} other values than the rows given."
+        assert _tally(rows.x) == _tally(x), (
+            f"`fit` {verb} other values than the rows given. They need no more preparing."
+        )
         assert _tally(rows.x, rows.y) == _tally(x, y), (
             f"The rows that `fit` {verb} no longer have their own labels. If you shuffle, "
             "move rows and labels together."

@@ -31,7 +31,7 @@ ADVICE = {
         "The third argument of `compile` is `loss_weights`. Name it: `metrics=[...]`."
     ),
     r"EarlyStopping.*monitor=": (
-        "`monitor` must be a key of the history, such as 'val_loss' or 'val_accuracy'. "
+        "`monitor` must be a key of the history, such as 'val_loss'. "
         "Adding `mode=` would hide this error and watch nothing."
     ),
     r"Cannot convert '\d+' to a shape": "A shape is a tuple, even with one entry: `(784,)`.",
@@ -67,6 +67,12 @@ ADVICE = {
     r"^OverflowError": "`math` stops on overflow. NumPy's functions, such as `np.exp`, go on.",
     r"^NameError": "Check the spelling, and that this file defines or imports that name.",
     r"^TypeError: save\(\)": "`np.save` stores one array. `np.savez` stores several, by name.",
+    r"must end in `.weights.h5`": "`save_weights` keeps only the weights. `save` keeps it all.",
+    r"is incompatible with the layer": (
+        "The rows do not have the width that the model was built for. Is it a fixed number, "
+        "where `x.shape[1]` is needed?"
+    ),
+    r"inhomogeneous shape": "Arrays of different shapes cannot form one array. Loop over them.",
     r"read-only": "This changes an argument in place. Compute a new array, or copy it first.",
     r"must call `compile": "The model was never compiled: it has no optimizer or loss yet.",
     r"URL fetch failure": "Nothing is downloaded here. The data is in `nncourse.datasets`.",

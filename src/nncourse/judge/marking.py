@@ -26,6 +26,7 @@ from nncourse.results import LessonResult, Status, TaskResult
 NUMPY_SECONDS, KERAS_SECONDS, TRAINING_SECONDS = 5, 20, 300
 MAX_MESSAGE_CHARACTERS = 1500
 UNUSABLE = "which is not what its docstring describes"
+PROGRESS_BAR = re.compile(r"━|s/step|^Epoch \d+/\d+$|^[\s\x08]*$")
 FIGURES = re.compile(r"(?<![\w.])-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?")
 
 
@@ -87,7 +88,7 @@ class Marking:
                 message=setback.message[:MAX_MESSAGE_CHARACTERS],
                 location=setback.place[:200] or (definition.place if definition else ""),
                 call=self.student._calls.get(task, "") if setback.status == "failed" else "",
-                output="\n".join(setback.output[-600:].splitlines()[-6:]),
+                output=_last_lines(setback.output),
                 check=name,
                 mistake=setback.mistake or FIGURES.sub("#", setback.message)[:300],
             )
@@ -187,6 +188,12 @@ class Marking:
             if other in self._used.get(task, ())
             and (other in self._setbacks or self.program.is_untouched(other))
         ]
+
+
+def _last_lines(output: str) -> str:
+    """The end of what the student printed, without Keras's progress bars."""
+    lines = [line for line in output[-2000:].splitlines() if not PROGRESS_BAR.search(line)]
+    return "\n".join(line[:200] for line in lines[-6:])
 
 
 def _todo(task: str) -> Setback:

@@ -162,7 +162,8 @@ class Student:
             self._is_open = True
         seed, self._worker_seed = self._worker_seed, None
         reply = self._connection.request(Call(function, packed, seed, keep))
-        self._output = reply.output or self._output
+        if not function.module:
+            self._output = reply.output
         try:
             return wire.unpack(reply.value, _handle)
         except (ValueError, TypeError, RecursionError) as error:

@@ -86,7 +86,7 @@ def print_lesson(lesson: Lesson, result: LessonResult, folder: Path) -> None:
             print_indented(task_details(task))
     for figure in {figure.name: figure for figure in result.measurements}.values():
         bound = "at least" if figure.higher_is_better else "at most"
-        line = f"  {figure.name}: {figure.value:.4g} (needs {bound} {figure.threshold:g})"
+        line = f"Measured {figure.name}: {figure.value:.4g} (needs {bound} {figure.threshold:g})"
         console.print(line, style="dim")
     for note in result.notes:
         print_indented(Text(f"Note: {plain(note)}", "dim"))

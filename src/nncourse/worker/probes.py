@@ -3,6 +3,7 @@
 The judge imports this module only to name them, so Keras is imported inside each.
 """
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -79,8 +80,10 @@ def loss_on(model: Any, targets: np.ndarray, predictions: np.ndarray) -> float |
     try:
         return float(model._compile_loss(*given))
     except ValueError:
-        model._compile_loss(keras.ops.argmax(given[0], axis=1), given[1])  # or it is just broken
-        return None
+        with contextlib.suppress(ValueError):
+            model._compile_loss(keras.ops.argmax(given[0], axis=1), given[1])
+            return None
+        raise
 
 
 def metrics_on(model: Any, targets: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
