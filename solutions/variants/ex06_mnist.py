@@ -7,7 +7,11 @@ from keras import layers
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "build_model: model.compile(optimizer='rmsprop', loss='categorical_crossentropy', "
+    "metrics=['accuracy']) -> model.compile(loss='categorical_crossentropy', "
+    "metrics=['accuracy'])": "RMSprop is the default.",
+}
 
 
 def network(

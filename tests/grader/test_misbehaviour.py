@@ -152,6 +152,7 @@ def test_an_interrupted_check_leaves_no_process(tmp_path, spawn, ending):
     family = judge.children(recursive=True)
     judge.send_signal(getattr(signal, ending))
     assert b"Traceback" not in judge.communicate(timeout=30)[1]
+    assert judge.returncode in (130, -signal.SIGKILL)
     assert len(family) >= 2
     for _ in range(200):
         if not (alive := [process for process in family if is_alive(process)]):

@@ -142,6 +142,14 @@ def test_cpu_time_is_capped_and_the_line_is_named(sandbox):
     assert result.tasks[0].location == f"ex01_toy.py:{toy.FIRST_ADDED_LINE + 1}"
 
 
+def test_check_can_use_the_sandbox_for_an_appeal(sandbox, nncourse):
+    course = sandbox.course
+    spying = f"def tell():\n    import os\n    return not os.path.exists({str(course.checks)!r})\n"
+    (course.exercises / "ex01_toy.py").write_text(toy.RIGHT + spying)
+    runs = [nncourse("check", *more, cwd=course.root) for more in ([], ["--sandbox"], [])]
+    assert [run.returncode for run in runs] == [1, 0, 1]
+
+
 def test_without_bubblewrap_grading_stops_and_says_what_to_do(course, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(UsageError, match="--no-sandbox"):

@@ -29,7 +29,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         from distributed import Client, KilledWorker
         from distributed.comm import resolve_address
     except ImportError:
-        raise UsageError('--scheduler needs Dask: pip install "nncourse[cluster]".') from None
+        raise UsageError("--scheduler needs Dask: `pip install distributed`.") from None
     try:
         resolve_address(address)  # a Client with a malformed address takes a minute to close
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -93,6 +93,7 @@ class ClassReport:
     def _command(self, lesson: str, result: StudentResult) -> str:
         folder = self.store.root / Path(result.files[lesson].kept_as).parent
         options = ["--exercises", str(folder), "--seed", str(result.seed), "--no-cache"]
+        options += ["--sandbox"] if result.sandboxed else []
         return shlex.join(["nncourse", "check", lesson, *options])
 
     def _grades(self) -> Table:

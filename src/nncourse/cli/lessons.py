@@ -21,6 +21,9 @@ def check(
     seed: Annotated[int, Option(help="Draws the checks' inputs.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     cache: Annotated[bool, Option(help="Reuse the verdict of an unchanged lesson.")] = True,
+    sandbox: Annotated[
+        bool, Option("--sandbox", help="Run the code as `grade` does. For someone else's work.")
+    ] = False,
 ) -> None:
     """Grade your work. Exits with 0 if all passed, 1 if not, 2 on misuse."""
     import msgspec
@@ -37,7 +40,9 @@ def check(
     usual = exercises or course.exercises
     answers = read_answers(course.select(names), usual, all_required=bool(names))
     results = {}
-    with Launcher(course, preload=False) as launcher:
+    if sandbox:
+        from nncourse.classroom.sandbox import sandboxed_launcher
+    with sandboxed_launcher(course) if sandbox else Launcher(course, preload=False) as launcher:
         for lesson, answer in answers.items():
             folder, own = usual, [] if exercises else drafts(course, lesson)
             if own:  # the work may be in a notebook
@@ -45,7 +50,7 @@ def check(
             with terminal.progress(lesson.name) as show:
                 options = Options(on_progress=show)
                 results[lesson] = check_lesson(
-                    lesson, answer, folder, launcher, seed, options, cache
+                    lesson, answer, folder, launcher, seed, options, cache and not sandbox
                 )
             results[lesson].notes += rivalry(course, own)
             if not as_json:

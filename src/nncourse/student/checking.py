@@ -32,7 +32,7 @@ def check_lesson(
         launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
     from nncourse.judge.grade import grade_lesson
 
-    doubts: list[bool] = []
+    doubts = [True] if launcher.confinement else []  # a sandbox's verdict may not hold outside it
     options = replace(options or Options(), on_uncacheable=lambda: doubts.append(True))
     result = grade_lesson(lesson, answer, launcher, seed, options)
     with contextlib.suppress(OSError):  # a read-only folder can still be checked
