@@ -140,6 +140,12 @@ def test_only_models_of_one_design_share_a_graph(keras):
         model.layers[0].kernel_regularizer = keras.regularizers.L2(0.01)
         return model
 
+    def with_earlier_metric(metric):
+        model = network(keras)
+        model.compile("adam", "mse", metrics=[metric])
+        model.compile("adam", "mse")
+        return model
+
     network(keras).fit(X, Y, verbose=0)
     traced = len(epoch_graph._graphs)
     compare(keras, lambda: network(keras), dict)
@@ -148,6 +154,8 @@ def test_only_models_of_one_design_share_a_graph(keras):
         lambda: network(keras, activation=relu),
         lambda: network(keras, kernel_regularizer=keras.regularizers.L2(0.01)),
         late_regularizer,
+        lambda: with_earlier_metric("mae"),
+        lambda: with_earlier_metric("acc"),
         lambda: network(keras, optimizer=keras.optimizers.RMSprop(rho=0.5)),
     ]:
         compare(keras, build, dict)

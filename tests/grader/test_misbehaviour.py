@@ -101,6 +101,21 @@ def test_a_task_that_fails_through_another_is_blocked_by_it(launcher):
     assert "double" in result.tasks[2].message
 
 
+def test_a_worker_started_ahead_of_time_is_not_charged_for_its_imports(launcher):
+    code = """
+        import keras, time
+        def double(values):
+            keras, time.sleep(0.6)
+            return [2 * values[0]]
+    """
+    launcher.warm(keras=True)
+    if not launcher.forks:
+        spare = launcher._spares[True][0]
+        while spare.cpu_percent(interval=1):
+            pass
+    assert toy.grade(launcher, code).done
+
+
 def test_a_renamed_task_is_named(launcher):
     result = toy.grade(launcher, source=toy.RIGHT.replace("square", "Square"))
     assert "no function called square" in result.tasks[1].message

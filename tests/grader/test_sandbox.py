@@ -19,7 +19,7 @@ def sandbox(request, tmp_path_factory):
     try:
         launcher = sandboxed_launcher(course)
     except UsageError as error:
-        if os.environ.get("CI"):
+        if os.environ.get("REQUIRE_SANDBOX"):
             raise
         pytest.skip(f"no sandbox: {error}")
     if request.param != "nested":

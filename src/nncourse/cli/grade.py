@@ -49,7 +49,7 @@ def grade(
 
     run = ClassRun(
         course=Course.find(),
-        download=submissions,
+        download=submissions.expanduser(),  # not every shell expands `SUBMISSIONS=~/...`
         store=Store(out),
         lessons=lesson,
         settings=settings,

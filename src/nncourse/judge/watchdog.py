@@ -37,7 +37,7 @@ class Watchdog:
         self.reason = ""  # why the worker was ended
         self.waiting = False  # the judge is waiting for a reply
         self._worker, self._cancel = worker, cancel
-        self._done = threading.Event()
+        self._done, self._born = threading.Event(), time.monotonic()
         self.allow(600)
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -70,7 +70,9 @@ class Watchdog:
         for process in processes:
             with contextlib.suppress(psutil.Error), process.oneshot():
                 total = sum(process.cpu_times()[:4])
-                used += total - self._cpu.get(process.pid, 0)
+                # A worker that was started ahead of time has already spent seconds on imports.
+                earlier = max(0, total - (time.monotonic() - self._born))
+                used += total - self._cpu.get(process.pid, earlier)
                 self._cpu[process.pid] = total
                 resident += process.memory_info().rss
                 # Windows calls every process running, so there only CPU time tells.

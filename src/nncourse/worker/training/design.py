@@ -33,13 +33,15 @@ def plain_chain(model: keras.Model) -> list[keras.Layer]:
 
 def signature(model: keras.Model, chain: list[keras.Layer]) -> str | None:
     """All that the graph depends on, or None if the student's own code is part of it."""
-    compiled = model._compile_config.config
+    # Not the last `compile`'s arguments: one without metrics keeps those of the one before.
+    loss, metrics = model._compile_loss, model._compile_metrics
     parts = [
         [(layer, layer.activity_regularizer, layer.trainable) for layer in chain],
         [spec.shape for spec in model.inputs],
         # What a layer's config says of these can differ from what its variables were given.
         [(list(v.shape), v.trainable, v.regularizer, v.constraint) for v in model.variables],
-        [compiled[name] for name in ("loss", "loss_weights", "metrics", "weighted_metrics")],
+        loss and [loss._user_loss, loss._user_loss_weights],
+        metrics and [metrics._user_metrics, metrics._user_weighted_metrics],
         [model.optimizer, model.activity_regularizer],
         [list(variable.shape) for variable in model.optimizer.variables],
     ]

@@ -61,6 +61,7 @@ class SparseRows:
         sample = table[:: len(table) // 64 + 1]
         return bool(
             type(layer) is keras.layers.Dense
+            and not (layer.lora_enabled or layer.quantization_mode)
             and layer.compute_dtype == "float32"
             and table.ndim == 2
             and table.shape[1] >= SPARSE_FROM_COLUMNS
