@@ -93,6 +93,11 @@ def test_a_notebooks_magics_and_scratch_cells_are_left_out():
     assert program.definition("f").place == "a.ipynb, cell 3, line 2"
 
 
+def test_a_notebook_may_hold_whatever_pythons_json_writes():
+    cell = {"cell_type": "code", "source": "def f(): return 7  # \ud83d", "outputs": [float("nan")]}
+    assert value_of(Program(Answer("a.ipynb", json.dumps({"cells": [cell]}).encode()), ["f"])) == 7
+
+
 @pytest.mark.parametrize("name, content", [("a.py", "é".encode("utf-16")), ("a.ipynb", b"{")])
 def test_a_file_that_cannot_be_read_says_so(name, content):
     with pytest.raises(Unreadable, match="Save it again"):

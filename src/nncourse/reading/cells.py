@@ -1,5 +1,6 @@
 """Get the Python source out of a module or a notebook."""
 
+import json
 import re
 from dataclasses import dataclass
 from importlib.util import decode_source
@@ -45,7 +46,9 @@ def read_cells(answer: Answer) -> list[Cell]:
     cells = _notebook_cells(answer) if is_notebook else [_module_cell(answer)]
     if sum(len(cell.text) + 1 for cell in cells) > MAX_SOURCE_CHARACTERS:
         raise Unreadable(f"{answer.name} holds over {MAX_SOURCE_CHARACTERS:,} characters of code.")
-    return [Cell(c.label, _without_magics(c.text)) for c in cells] if is_notebook else cells
+    clean = _without_magics if is_notebook else str
+    # JSON can hold half of a character, which nothing later could encode.
+    return [Cell(c.label, clean(c.text.encode(errors="replace").decode())) for c in cells]
 
 
 def _module_cell(answer: Answer) -> Cell:
@@ -60,7 +63,7 @@ def _module_cell(answer: Answer) -> Cell:
 def _notebook_cells(answer: Answer) -> list[Cell]:
     # Not nbformat: its import and validation cost more than grading a NumPy lesson.
     try:
-        notebook = msgspec.json.decode(answer.content.decode("utf-8-sig"), type=_Notebook)
+        notebook = msgspec.convert(json.loads(answer.content), _Notebook)
     except (ValueError, RecursionError) as error:
         raise Unreadable(
             f"{answer.name} is not a notebook that Jupyter could open ({error}). Save it again."
