@@ -250,8 +250,21 @@ def subclassed_with_one_dropout_layer(dimension, units=16, l2=0.0, dropout_rate=
             self.last, self.drop = layers.Dense(1, "sigmoid"), layers.Dropout(dropout_rate)
             self.first, self.second = hidden(units, l2), hidden(units, l2)
 
-        def call(self, x):
+        def call(self, x, training=None):
             return self.last(self.drop(self.second(self.drop(self.first(x)))))
+
+    return compiled(Network())
+
+
+@wrong("build_model", "needs a `training` argument")
+def subclass_never_told_that_it_trains(dimension, units=16, l2=0.0, dropout_rate=0.0):
+    class Network(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.inner = reference(dimension, units, l2, dropout_rate)
+
+        def call(self, x):
+            return self.inner(x)
 
     return compiled(Network())
 

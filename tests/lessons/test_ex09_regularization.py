@@ -255,7 +255,8 @@ def expect_dropout(student, model, is_raw, rate):
     for found, name in ((first, "first"), (second, "second")):
         assert found > 0.005 or not rate, (
             f"Nothing is dropped after the {name} hidden layer in training. "
-            "Is there a Dropout layer, and do that layer's outputs pass through it?"
+            "Is there a Dropout layer, and do that layer's outputs pass through it? "
+            "In a subclass, `call` needs a `training` argument, or `fit` leaves dropout off."
         )
         assert abs(found - rate) < 0.005, (
             f"With dropout_rate={rate}, the {name} hidden layer loses {found:.0%} of its outputs. "

@@ -18,6 +18,8 @@ def is_model(value: Any) -> bool:
 
 
 def outputs(model: Any, x: np.ndarray, training: bool = False) -> np.ndarray:
+    # As in `fit`, a model whose `call` has no `training` argument never hears that it trains.
+    training = training and model._call_has_training_arg
     chunks = (x[at : at + ROWS_PER_CALL] for at in range(0, len(x), ROWS_PER_CALL))
     return np.concatenate([model(chunk.astype("float32"), training=training) for chunk in chunks])
 
