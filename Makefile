@@ -61,6 +61,7 @@ lint: $(READY_FOR_TESTS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: $(READY_FOR_TESTS)
 	$(BIN)/python benchmarks/bench.py $(ARGS)

@@ -17,8 +17,8 @@ from peers import WORK, Peers
 
 from nncourse.course import Course
 from nncourse.judge.grade import grade_lesson
-from nncourse.judge.launch import QUIET_TENSORFLOW, WORKER_SETTINGS, Launcher
 from nncourse.judge.options import Options
+from nncourse.process.launch import QUIET_TENSORFLOW, WORKER_SETTINGS, Launcher
 from nncourse.reading.answer import Answer
 from nncourse.student.folder import create
 

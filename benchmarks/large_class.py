@@ -20,7 +20,7 @@ import nbformat
 import psutil
 
 from nncourse.course import Course, Lesson
-from nncourse.reading.answer import MAX_FILE_BYTES
+from nncourse.reading.cells import MAX_FILE_BYTES
 
 # What takes the place of the lesson's last task, which no other task needs.
 FAULTS = {

@@ -12,7 +12,7 @@ from measure import Cost, measured
 from nbformat.v4 import new_code_cell, new_notebook
 
 from nncourse.course import Course
-from nncourse.judge.launch import QUIET_TENSORFLOW
+from nncourse.process.launch import QUIET_TENSORFLOW
 
 PEERS = ["nbgrader==0.9.6", "otter-grader==7.0.0"]
 # Only the full training and a threshold: none of our cheap checks or tiny fits.

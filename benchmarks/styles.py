@@ -40,5 +40,5 @@ def rows() -> Iterator[tuple[object, ...]]:
 
 
 if __name__ == "__main__":
-    recorder.install(True, lambda text: None)
+    recorder.install(True, lambda part: None)
     table("Training | Fast loop, CPU s | Stock `fit`, CPU s | Times faster", rows())

@@ -79,6 +79,12 @@ def minus_forgotten(weights, bias, x1):
     return (weights[0] * x1 + bias) / weights[1]
 
 
+@wrong("boundary", "when the bias is 0")
+def through_the_two_intercepts(weights, bias, x1):
+    height, width = -bias / weights[1], -bias / weights[0]
+    return height - height / width * x1
+
+
 @wrong("boundary", "bias must be divided")
 def intercept_not_divided(weights, bias, x1):
     return -weights[0] / weights[1] * x1 - bias

@@ -16,9 +16,14 @@ from nncourse.datafiles import read_verified
 Pair = tuple[np.ndarray, np.ndarray]
 UNKNOWN_WORD = 2
 
-# The grader sets these. With `on_withheld` set, test data is withheld and the hook is told so.
-folder: Path | None = None
-on_withheld: Callable[[], None] | None = None
+_folder: Path | None = None
+_on_withheld: Callable[[], None] | None = None
+
+
+def read_from(folder: Path, on_withheld: Callable[[], None] | None = None) -> None:
+    """For the grader. With `on_withheld`, test data is withheld and that hook is told so."""
+    global _folder, _on_withheld
+    _folder, _on_withheld = folder, on_withheld
 
 
 def load_mnist() -> tuple[Pair, Pair]:
@@ -76,10 +81,10 @@ def imdb_word_index() -> dict[str, int]:
 
 def arrays(name: str) -> dict[str, np.ndarray]:
     """The read-only arrays of one data file, such as "mnist_train"."""
-    if on_withheld and name.endswith("_test"):
-        on_withheld()
+    if _on_withheld and name.endswith("_test"):
+        _on_withheld()
         return {key: value[:0] for key, value in arrays(name.replace("_test", "_train")).items()}
-    return _unpacked(folder or Course.find().data, name)
+    return _unpacked(_folder or Course.find().data, name)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The two kinds of trouble that are never a student's mark."""
+"""The kinds of trouble that are never a student's mark."""
 
 
 class UsageError(Exception):
@@ -7,3 +7,7 @@ class UsageError(Exception):
 
 class GraderFault(Exception):
     """The grader or its machine failed, so the work has no verdict."""
+
+
+class BrokenCheck(GraderFault):
+    """A check's own code failed. The message names its line."""

@@ -1,5 +1,6 @@
 """Verdicts, in the form that `check --json` prints and `grade` stores."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -7,13 +8,20 @@ from msgspec import Struct
 FORMAT = 1
 
 Status = Literal["passed", "failed", "todo", "blocked"]
+Points = int | float
+
+
+def total(points: Iterable[Points]) -> Points:
+    """A sum without the dust of binary fractions, and an int where it is whole."""
+    rounded = round(sum(points), 6)
+    return int(rounded) if rounded == int(rounded) else rounded
 
 
 class TaskResult(Struct, kw_only=True):
     name: str
     status: Status
-    score: int
-    max_score: int
+    score: Points
+    max_score: Points
     message: str = ""
     location: str = ""  # "ex06_mnist.py:31", or "ex06_mnist.ipynb, cell 4, line 2"
     call: str = ""  # the last call of the task before the verdict
@@ -35,10 +43,12 @@ class Measurement(Struct, kw_only=True):
 
 class LessonResult(Struct, kw_only=True):
     name: str
-    score: int
-    max_score: int
+    score: Points
+    max_score: Points
     tasks: list[TaskResult]
     notes: list[str] = []
+    concerns: list[str] = []  # signs of tampering, for the instructor
+    is_reusable: bool = True  # false if it rests on something that a rerun might find changed
     measurements: list[Measurement] = []
     curves: dict[str, list[float]] = {}
 
@@ -50,21 +60,22 @@ class LessonResult(Struct, kw_only=True):
     def next_task(self) -> TaskResult | None:
         """The one thing to do next: the first open task that waits for no other."""
         unfinished = [task for task in self.tasks if task.status != "passed"]
-        return min(unfinished, key=lambda task: task.status == "blocked", default=None)
+        ready = [task for task in unfinished if task.status != "blocked"]
+        return next(iter(ready or unfinished), None)
 
 
 class Result(Struct, kw_only=True):
     format: int = FORMAT
-    score: int
-    max_score: int
+    score: Points
+    max_score: Points
     seed: int
     lessons: list[LessonResult]
 
     @classmethod
     def of(cls, lessons: list[LessonResult], seed: int) -> "Result":
         return cls(
-            score=sum(lesson.score for lesson in lessons),
-            max_score=sum(lesson.max_score for lesson in lessons),
+            score=total(lesson.score for lesson in lessons),
+            max_score=total(lesson.max_score for lesson in lessons),
             seed=seed,
             lessons=lessons,
         )

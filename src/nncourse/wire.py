@@ -4,15 +4,18 @@ import math
 import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 from msgspec import Struct, msgpack
+
+from nncourse.reading.statements import Statement
 
 MAX_ARRAY_BYTES = 32 * 2**20  # larger arrays stay in the worker
 MAX_FRAME_BYTES = 64 * 2**20
 HEADER = struct.Struct("!Q")
 ARRAY, TUPLE, HANDLE, FUNCTION, GENERATOR = range(5)
+STOPPED = "Stopped"  # the kind of a failure that is in the grader's own words
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +37,13 @@ class Function(Struct, frozen=True):
 
 
 class Start(Struct, tag=True):
-    folder: str  # where the helpers go and the student's code runs
+    folder: str  # where the student's files go and their code runs
     data: str
     memory_bytes: int
-    filename: str = "student.py"
-    helpers: dict[str, bytes] = {}
-    probes: dict[str, bytes] = {}
+    files: dict[str, bytes] = {}  # the student's modules, and the lesson's probes
+    libraries: list[str] = []  # that the assignment adds to the usual ones
     keras: bool = False
     fast_loop: bool = True
-    watch_reads: bool = False
-
-
-class Execute(Struct, tag=True):
-    """Run one top-level statement."""
-
-    label: str
-    text: str
 
 
 class Failure(Struct, tag=True):
@@ -64,11 +58,29 @@ class Failure(Struct, tag=True):
     output: str = ""
 
 
-class Spoil(Struct, tag=True):
-    """Make any use of these names fail as their definition did."""
+class StudentError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
-    names: list[str]
-    failure: Failure
+
+class Load(Struct, tag=True):
+    """Run the student's file. The reply's value is a `TaskState` for each task, by name."""
+
+    filename: str
+    statements: list[Statement]
+    tasks: list[str]
+    fatal: dict[int, Failure]  # by position, the statements that ended an earlier worker
+
+
+class TaskState(Struct):
+    """What running the file left under a task's name."""
+
+    place: str = ""  # empty if nothing bound it
+    is_stub: bool = False
+    failure: Failure | None = None  # of a later definition, which was skipped
+    is_callable: bool = False
+    uses: list[str] = []  # the other tasks that its code names
+    remarks: list[str] = []  # about the globals that it reads, to be shown if it fails
 
 
 class Call(Struct, tag=True):
@@ -86,11 +98,20 @@ class Value(Struct, tag=True):
 class Event(Struct, tag=True):
     """News from a worker that is still busy."""
 
-    kind: str  # "place", "progress", "note" or "uncacheable"
+    kind: Literal[
+        "place",  # the line that is running
+        "statement",  # the position of the top-level statement that is about to run
+        "importing",  # a library, whose time is not the student's; no text when that is over
+        "note",  # for the student
+        "concern",  # for the instructor
+        "outside",  # the result may depend on something outside the worker
+        "training",  # `data` is a part of the record of `fit`
+    ]
     text: str = ""
+    data: bytes = b""
 
 
-Request = Start | Execute | Spoil | Call
+Request = Start | Load | Call
 Reply = Value | Failure | Event
 
 
@@ -108,7 +129,9 @@ def receive(stream: IO[bytes], limit: float = MAX_FRAME_BYTES) -> bytes:
     (size,) = HEADER.unpack(header)
     if size > limit:
         raise ValueError(f"a reply of {size >> 20} MB is over the limit")
-    return stream.read(size)
+    if len(body := stream.read(size)) < size:
+        raise EOFError
+    return body
 
 
 def pack(value: Any, other: Callable[[Any], Any], max_array: float = math.inf) -> bytes:
@@ -164,6 +187,12 @@ def unpack(packed: bytes, other: Callable[[int, list[Any]], Any]) -> Any:
     return decoder.decode(packed)
 
 
+def as_handle(code: int, fields: list[Any]) -> Handle:
+    """For `unpack` in the judge, where nothing that a worker sends may become a function."""
+    key, description = fields
+    return Handle(int(key), str(description)[:80])
+
+
 def describe(value: Any, depth: int = 0) -> str:
     """A value in a few characters, for a message: `<uint8 (5, 28, 28)>`."""
     match value:
@@ -178,7 +207,8 @@ def describe(value: Any, depth: int = 0) -> str:
             inside = ", ".join(describe(part, depth + 1) for part in value)
             return f"[{inside}]" if isinstance(value, list) else f"({inside})"
         case dict():
-            return f"<dict of {', '.join(map(str, list(value)[:4]))}{', ...' * (len(value) > 4)}>"
+            more = ", ..." if len(value) > 4 else ""
+            return f"<dict of {', '.join(map(str, list(value)[:4]))}{more}>"
         case float():
             return f"{value:.4g}"
         case np.random.Generator():

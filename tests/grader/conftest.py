@@ -1,12 +1,16 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import toy
 from hypothesis import settings
 
 from nncourse.course import Course
-from nncourse.judge.launch import Launcher
+from nncourse.errors import UsageError
+from nncourse.process.launch import Launcher
+from nncourse.process.sandbox import sandboxed_launcher
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -33,3 +37,27 @@ def nncourse(course):
         return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def without():
+    """Skip a test that this machine cannot run, unless REQUIRE_SANDBOX says that it must."""
+
+    def skip(reason):
+        (pytest.fail if os.environ.get("REQUIRE_SANDBOX") else pytest.skip)(reason)
+
+    return skip
+
+
+@pytest.fixture(scope="session")
+def needs_sandbox(course, without):
+    try:
+        sandboxed_launcher(course).close()
+    except UsageError as error:
+        without(f"no sandbox: {error}")
+
+
+@pytest.fixture(scope="session")
+def toy_launcher(tmp_path_factory):
+    with Launcher(toy.make_course(tmp_path_factory.mktemp("course"))) as shared:
+        yield shared

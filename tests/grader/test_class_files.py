@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nncourse.classroom.gradebook import Gradebook
-from nncourse.classroom.platforms import Student
-from nncourse.classroom.settings import Override, Settings, read_overrides
+from nncourse.classroom.overrides import Override, read_overrides
+from nncourse.classroom.platforms import Person
 from nncourse.classroom.tables import Table, format_number, inert, parse_number
 from nncourse.course import Course
 from nncourse.errors import UsageError
 from nncourse.results import LessonResult, TaskResult
+from nncourse.settings import Settings
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Sums (12),Current Score (2026)
@@ -55,19 +56,27 @@ def saved(course):
 
 
 def on(platform, number, name="Jo Smith"):
-    return Student(f"s{number}", name, platform, str(number))
+    return Person(f"s{number}", name, platform, str(number))
 
 
-def test_canvas_gets_scaled_marks_and_nothing_else_changes(saved):
+def test_canvas_gets_scaled_marks_and_no_other_assignment_is_uploaded(saved):
     book = Gradebook(saved(CANVAS.format("", "")), "sums")
     students = [on("Canvas", number) for number in (101, 102, 103, 999)]
     absent = book.enrol(students)
     marks = {"s101": 2, "s102": None, "s103": 3, "s999": 3, "Lee_Kim_104": None}
     notes = [book.enter(student, mark, 3) for student, mark in marks.items()]
-    assert book.table.to_bytes().decode() == CANVAS.format("13.33", "")
+    assert book.table.to_bytes().decode().splitlines() == [
+        "Student,ID,SIS User ID,SIS Login ID,Section,Sums (12)",
+        ",,,,,",
+        "    Points Possible,,,,,20.00",
+        '"Smith, Jo",101,007,jo1,A,13.33',
+        '"Smith, Jo",102,008,jo2,A,',
+        '"Müller, Zoë",103,009,zoe,"A, B",EX',
+        '"Lee, Kim",104,010,kim,A,12.00',
+    ]
     assert [student.id for student in absent] == ["Lee_Kim_104"]
     assert "EX was left" in notes[2] and "12.00 was left" in notes[4]
-    assert students[0].name == "Smith, Jo" and "by hand" in students[3].notes[0]
+    assert students[0].name == "Smith, Jo" and "by hand" in students[3].flags[0]
 
 
 def test_replacing_a_mark_is_reported(saved):
@@ -88,18 +97,18 @@ def test_a_worksheet_gives_lateness_and_a_team_takes_no_stranger_s_row(saved):
     jo, team = on("Moodle", 7), on("Moodle", 8, "Team Red")
     book.enrol([jo, team])
     assert jo.late == "1 day 2 hours late"
-    assert team.id not in book.matched and "by hand" in team.notes[0]
+    assert team.id not in book.matched and "by hand" in team.flags[0]
 
 
 def test_a_plain_folder_matches_by_login_but_two_cannot_share_a_row(saved):
     book = Gradebook(saved(CANVAS), "Sums (12)")
-    book.enrol([Student(name, name) for name in ("JO2", "kim", "104")])
+    book.enrol([Person(name, name) for name in ("JO2", "kim", "104")])
     assert book.matched["JO2"][1] == "102"
     assert not {"kim", "104"} & set(book.matched)
 
 
 def test_an_absent_student_does_not_take_the_id_of_a_folder(saved):
-    students = [Student(name, name) for name in ("jo1", "jo2", "zoe", "Lee_Kim_104")]
+    students = [Person(name, name) for name in ("jo1", "jo2", "zoe", "Lee_Kim_104")]
     absent = Gradebook(saved(CANVAS), "Sums").enrol(students)
     assert [student.id for student in absent] == ["Lee_Kim_104_absent"]
 
@@ -121,6 +130,37 @@ def test_an_absent_student_does_not_take_the_id_of_a_folder(saved):
 def test_a_gradebook_that_cannot_be_filled_says_why(saved, text, column, message):
     with pytest.raises(UsageError, match=message):
         Gradebook(saved(text), column).enrol([on("Canvas", 7)])
+
+
+@pytest.mark.parametrize("points_row", ["", "Points Possible,,,\n"])
+def test_a_column_with_no_maximum_asks_for_one(saved, points_row):
+    path = saved(f"Student,ID,Section,Sums (12)\n{points_row}Jo,101,A,\n")
+    with pytest.raises(UsageError, match="--maximum"):
+        Gradebook(path, None)
+    book = Gradebook(path, None, maximum=20)
+    book.enrol([on("Canvas", 101)])
+    book.enter("s101", 50, 100)
+    assert book.table.rows[-1] == ["Jo", "101", "A", "10"]
+
+
+def test_a_gradebook_that_went_through_pandas_is_put_back_as_canvas_takes_it(saved):
+    text = "Week 3, as of Monday\n\n;Sums (12);Section;ID;Student\n"
+    text += "0;20.0;;;    Points Possible\n1;;A;101.0;Smith, Jo\n"
+    book = Gradebook(saved(text), None)
+    book.enrol([on("Canvas", 101)])
+    book.enter("s101", 1, 4)
+    assert book.table.rows == [
+        ["Student", "ID", "Section", "Sums (12)"],
+        ["    Points Possible", "", "", "20.0"],
+        ["Smith, Jo", "101", "A", "5"],
+    ]
+
+
+def test_a_moodle_draft_gets_a_note(saved):
+    worksheet = WORKSHEET.replace("Submitted for grading,", "Draft (not submitted),")
+    jo, kim = on("Moodle", 7), on("Moodle", 8, "Kim Lee")
+    Gradebook(saved(worksheet), None).enrol([jo, kim])
+    assert not jo.notes and "draft" in kim.notes[0]
 
 
 def test_another_encoding_is_refused_with_the_remedy(saved):
@@ -154,11 +194,20 @@ def test_bad_settings_say_why(course, saved, text, message):
 
 
 def test_overrides_as_a_spreadsheet_saves_them(course, saved):
-    text = "\ufeffReason;Student;Lesson;Task;Points;\r\n;;;;;\r\nNear enough; ADA ;1;add;1,5;\r\n"
+    text = "\ufeffWeek 1\r\nReason;Student;Lesson;Task;Points;\r\n;;;;;\r\n"
+    text += "Near enough; ADA ;1;add;1,5;\r\n"
     text += "Another week's;nobody;products;;9;\r\n"
-    assert read_overrides(saved(text), course, ["ada"], BLANKS) == {
-        "ada": [Override("sums", "add", 1.5, "Near enough")]
-    }
+    overrides, [note] = read_overrides(saved(text), course, ["ada"], BLANKS)
+    assert overrides == {"ada": [Override("sums", "add", 1.5, "Near enough")]}
+    assert "row 5, does not count: it is for products" in note
+
+
+@pytest.mark.parametrize("typed", ["Scaler", "scaler", "SCALER"])
+def test_a_task_may_be_typed_in_any_case(course, saved, typed):
+    task = TaskResult(name="Scaler", status="todo", score=0, max_score=2)
+    blanks = {"sums": LessonResult(name="sums", score=0, max_score=2, tasks=[task])}
+    overrides, _ = read_overrides(saved(f"{HEADER}ada,sums,{typed},1,why"), course, ["ada"], blanks)
+    assert overrides["ada"][0].task == "Scaler"
 
 
 @pytest.mark.parametrize(
@@ -169,6 +218,7 @@ def test_overrides_as_a_spreadsheet_saves_them(course, saved):
         ("ada,sums,sub,1,why", "no task 'sub'"),
         ("ada,sums,add,3,why", "from 0 to 2"),
         ("ada,sums,,-1,why", "from 0 to 4"),
+        ("ada,sums,,0.0.1,why", "not '0.0.1'"),
         ("ada,sums,,1,", "needs a reason"),
         ("ada,sums,,1,5,why", "more cells"),
         ("ada,sums,,1,why\nada,sums,add,1,why", "row 3: An earlier row"),
@@ -203,7 +253,7 @@ def test_a_damaged_file_is_read_or_gets_a_one_line_message(course, saved, text, 
     path = saved(text[:cut] + data.draw(st.text(',;"\n1a\0')) + text[cut + 3 :])
     try:
         if "ada" in text:
-            assert set(read_overrides(path, course, ["ada"], BLANKS)) <= {"ada"}
+            assert set(read_overrides(path, course, ["ada"], BLANKS)[0]) <= {"ada"}
         else:
             book = Gradebook(path, "Sums" if text == CANVAS else None)
             assert all(number.isdecimal() for number in book.rows)

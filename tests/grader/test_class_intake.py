@@ -2,12 +2,14 @@
 
 import io
 import stat
+import unicodedata
 import zipfile
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from toy import notebook, write
 
 from nncourse.classroom import archives
 from nncourse.classroom.archives import Item, Refused, open_download
@@ -36,13 +38,6 @@ def link(name):
     return info
 
 
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
-
-
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     files = {f"tests/lessons/test_{FILE}": b"HINTS = {'add': []}", f"exercises/{FILE}": STUB}
@@ -56,9 +51,13 @@ def read(course, path):
         students, strays = find_students(open_download(path, stack))
         for student in students:
             try:
-                choices, notes = take_in(student, course, course.lessons)
+                offers, notes = take_in(student, course, course.lessons, stack)
                 student.notes += notes
-                outcomes[student.id] = student, choices.get("sums")
+                offer = offers.get("sums")
+                if offer and offer.doubt:
+                    raise Refused(offer.doubt)
+                student.drafts = [str(draft.source.path) for draft in offer.drafts] if offer else []
+                outcomes[student.id] = student, offer and offer.drafts[0]
             except Refused as refusal:
                 outcomes[student.id] = student, refusal
     return outcomes, strays
@@ -103,7 +102,7 @@ def test_canvas_names_give_students_and_lateness(download):
         "lee_105": ("105", ""),
     }
     assert outcomes["smithjo_102"][1].answer.content == OTHER
-    assert outcomes["müllerzoë_103"][1].sent_as == f"work_2024_01_x.zip/a/b/{FILE}"
+    assert outcomes["müllerzoë_103"][0].drafts == [f"work_2024_01_x.zip/a/b/{FILE}"]
     assert outcomes["lee_105"][0].notes == ["No file for sums. It holds text.html."]
     assert strays == ["rubric.pdf"]
 
@@ -157,8 +156,10 @@ def test_a_whole_working_folder_gives_the_exercise_and_its_helpers(one_student):
     student, choice = one_student(
         {
             f"exercises/{FILE}": b"import my_tools\n" + WORK,
-            "exercises/my_tools-1.py": b"new = 1",
-            "exercises/my_tools.py": b"old = 1",
+            "exercises/my_tools-2.py": b"new = 1",
+            "exercises/my_tools-1.py": b"old = 1",
+            f"backups/1/exercises/{FILE}": OTHER,
+            "src/nncourse/wire.py": OTHER,
             "exercises/conftest.py": b"raise SystemExit",
             f"exercises/.ipynb_checkpoints/{FILE}": OTHER,
             f"tests/lessons/test_{FILE}": OTHER,
@@ -168,34 +169,129 @@ def test_a_whole_working_folder_gives_the_exercise_and_its_helpers(one_student):
             link("latest.py"): f"exercises/{FILE}".encode(),
         }
     )
-    assert choice.sent_as == f"ada.zip/exercises/{FILE}"
+    assert student.drafts == [f"ada.zip/exercises/{FILE}"]
     assert (choice.answer.helpers, student.notes) == ({"my_tools.py": b"new = 1"}, [])
 
 
+BOOK = notebook(WORK.decode())
+
+
 @pytest.mark.parametrize(
-    ("files", "chosen", "passed_over"),
+    ("files", "drafts"),
     [
-        ({FILE: OTHER, "ex03_sums (1).py": WORK}, "ex03_sums (1).py", FILE),
-        ({FILE: WORK, "ex03_sums.ipynb": OTHER}, FILE, "ex03_sums.ipynb"),
-        ({FILE: WORK, f"old/{FILE}": OTHER}, FILE, f"old/{FILE}"),
-        ({f"exercises/{FILE}": STUB, f"solutions/{FILE}": WORK}, f"exercises/{FILE}", "solutions"),
-        ({f"exercises/{FILE}": STUB, f"examples/a/{FILE}": WORK}, f"exercises/{FILE}", "examples"),
-        ({FILE: STUB.replace(b"\n", b"\r\n"), "ex03_sums.ipynb": WORK}, "ex03_sums.ipynb", None),
-        ({FILE: WORK, f"copy/{FILE}": b"\xef\xbb\xbf" + WORK}, FILE, None),
+        ({FILE: OTHER, "ex03_sums (1).py": WORK}, ["ex03_sums (1).py", FILE]),
+        ({FILE: OTHER, "ex03_sums.ipynb": BOOK}, [FILE, "ex03_sums.ipynb"]),
+        ({FILE: OTHER, "hw1.py": WORK}, [FILE, "hw1.py"]),
+        ({FILE: STUB, f"{FILE}.new": WORK}, [f"{FILE}.new"]),
+        ({f"exercises/{FILE}": STUB, f"solutions/{FILE}": WORK}, [f"exercises/{FILE}"]),
+        ({f"exercises/{FILE}": STUB, f"examples/a/{FILE}": WORK}, [f"exercises/{FILE}"]),
+        ({FILE: STUB.replace(b"\n", b"\r\n"), "ex03_sums.ipynb": BOOK}, ["ex03_sums.ipynb"]),
+        ({FILE: WORK, f"copy/{FILE}": b"\xef\xbb\xbf" + WORK}, [FILE]),
+        ({FILE: b"from mine import add", "mine.py": WORK}, [FILE]),
+        ({FILE: WORK, "ex03_sums.pdf": b"%PDF-1.4"}, [FILE]),
     ],
 )
-def test_a_choice_between_different_work_is_reported(one_student, files, chosen, passed_over):
-    student, choice = one_student(files)
-    assert choice.sent_as == f"ada.zip/{chosen}"
-    assert [f"not ada.zip/{passed_over}" in note for note in student.notes] == [True] * bool(
-        passed_over
+def test_each_different_file_that_holds_work_is_a_draft(one_student, files, drafts):
+    assert one_student(files)[0].drafts == [f"ada.zip/{name}" for name in drafts]
+
+
+def test_files_past_the_limit_are_named(one_student):
+    student, _ = one_student({f"ex03_sums-{n}.py": WORK + b"#" * n for n in range(1, 6)})
+    assert len(student.drafts) == 4
+    assert "not ada.zip/ex03_sums-1.py" in student.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("Untitled.ipynb", BOOK, "ipynb"),
+        ("ex03_sums.ipynb.json", BOOK, "ipynb"),
+        ("homework.txt", BOOK, "ipynb"),
+        (FILE, BOOK, "ipynb"),
+        ("ex03_sums.ipynb", WORK, "py"),
+        ("ex03_sums", WORK, "py"),
+        (FILE, b"# Zo\xeb\n" + WORK, "py"),
+    ],
+    ids=range(7),
+)
+def test_a_file_is_known_by_its_content(one_student, name, content, kind):
+    _, draft = one_student({name: content, "plot.py": b"x = 1"})
+    assert (draft.answer.name, draft.written) == (f"ex03_sums.{kind}", 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("ex03_sums.ipynb", BOOK.replace("null", "\n<<<<<<< a\n1\n=======\n2\n"), "conflict"),
+        ("Untitled.ipynb", BOOK[:-30], "not a notebook"),
+        ("Untitled.ipynb", BOOK[:40], "cannot be read"),
+        (FILE, WORK.decode().encode("utf-16"), "UTF-8"),
+        (FILE, b"{\\rtf1 " + WORK, "not code"),
+        ("ex03_sums.html", b"<!DOCTYPE html>", "cannot be read"),
+        ("ex03_sums.pdf", b"%PDF-1.4", "cannot be read"),
+    ],
+    ids=range(7),
+)
+def test_what_cannot_be_read_is_named_even_beside_a_stub(one_student, name, content, cause):
+    _, refusal = one_student({name: content, f"exercises/{FILE}": STUB})
+    assert cause in str(refusal) and name in str(refusal)
+
+
+def students_in(names, roster=()):
+    items = [Item(name.rstrip("/"), name.endswith("/"), list) for name in names]
+    return find_students(items, roster)[0]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["{}_2026_10_01.zip", "{}_01_10_2026.zip", "{}_101_7_final.zip", "cs_101_7_{}.zip"],
+)
+def test_names_that_only_look_like_canvas_stay_apart(pattern):
+    names = [pattern.format(name) for name in ("ada", "bob", "cy")]
+    assert [student.id + ".zip" for student in students_in(names)] == names
+
+
+@pytest.mark.parametrize("name", ["शर्माप्रिया", "สมิธ", "mu\u0308ller", "20261234", "smith_2", "a_b"])
+@pytest.mark.parametrize("late", ["", "LATE_"])
+@pytest.mark.parametrize("file", [FILE, "1_2_final.py"])
+@pytest.mark.parametrize("helped_by", ["a classmate", "the gradebook"])
+def test_a_canvas_name_may_be_any_word(name, late, file, helped_by):
+    names, roster = [f"{name}_{late}4711_900123_{file}"], ["4711"]
+    if helped_by == "a classmate":
+        names, roster = [*names, f"king_77_900100_{FILE}"], []
+    student = students_in(names, roster)[0]
+    assert (student.platform_id, student.sent[0][1]) == ("4711", file)
+    assert student.id == unicodedata.normalize("NFC", name) + "_4711"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Nov 26, 2025 933 PM", "Nov 26, 2025 1005 PM"),
+        ("Nov 26, 2025 1259 AM", "Nov 26, 2025 100 AM"),
+        ("Nov 30, 2025 933 PM", "Dec 1, 2025 800 AM"),
+        ("27 February 2026 612 PM", "05 March 2026 612 PM"),
+    ],
+)
+def test_brightspace_grades_the_last_attempt(download, earlier, later):
+    outcomes, _ = download(
+        {
+            f"104-170 - Mary-Jo Patel - {earlier}/{FILE}": OTHER,
+            f"104-170 - Mary-Jo Patel - {later}/{FILE}": WORK,
+            f"105-170 - Mary-Jo Patel - {earlier}/{FILE}": OTHER,
+            "index.html": b"",
+        }
     )
+    assert {key: draft.answer.content for key, (_, draft) in outcomes.items()} == {
+        "Mary-Jo_Patel_104": WORK,
+        "Mary-Jo_Patel_105": OTHER,
+    }
 
 
-def test_a_file_of_another_name_is_known_by_its_tasks(one_student):
-    student, choice = one_student({"Untitled.ipynb": WORK, "plot.py": b"x = 1"})
-    assert choice.answer.name == "ex03_sums.ipynb"
-    assert "defines its tasks" in student.notes[0]
+@pytest.mark.parametrize("folder", ["Ada King_7_assignsubmission_file", "Ada_King_7"])
+def test_a_download_of_one_student_keeps_their_name(download, folder):
+    files = {f"{folder}/submission.zip": zipped({FILE: WORK}), f"{folder}/report.pdf": b"%PDF"}
+    assert list(download(files)[0]) == ["Ada_King_7"]
 
 
 @pytest.mark.parametrize(
@@ -220,7 +316,7 @@ def test_a_bad_archive_is_refused_and_the_next_student_is_read(one_student, file
 
 
 @pytest.mark.parametrize(
-    "limit", ["MAX_FILES", "MAX_BYTES", "MAX_FILE_BYTES", "MAX_SOURCE_BYTES", "MAX_ZIP_INDEX_BYTES"]
+    "limit", ["MAX_FILES", "MAX_BYTES", "MAX_SOURCE_BYTES", "MAX_ZIP_INDEX_BYTES"]
 )
 def test_each_limit_refuses(one_student, monkeypatch, limit):
     monkeypatch.setattr(archives, limit, 100)

@@ -12,10 +12,10 @@ from html import unescape
 
 import psutil
 import pytest
+from toy import notebook, write
 
+from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.grading import ClassRun
-from nncourse.classroom.sandbox import sandboxed_launcher
-from nncourse.classroom.store import Store
 from nncourse.course import Course
 from nncourse.errors import UsageError
 
@@ -51,18 +51,6 @@ def sums(double="return 2 * a"):
     return f"import os, time\ndef add(a, b):\n    return a + b\ndef double(a):\n    {double}\n"
 
 
-def notebook(source):
-    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
-    book = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}}
-    return json.dumps(book | {"cells": [cell | {"source": source}]})
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
-
-
 def make_course(root):
     write(root / "tests/lessons", {f"test_{SUMS}": SUMS_CHECKS, f"test_{SIGNS}": SIGNS_CHECKS})
     write(root, {"data/table.txt": "1", "data/SHA256SUMS": ""})
@@ -75,7 +63,12 @@ def root(tmp_path):
 
 
 def grade(root, **options):
-    defaults = {"sandboxed": False, "jobs": 1, "lessons": ["sums"], "store": Store(root / "out")}
+    defaults = {
+        "sandboxed": False,
+        "jobs": 1,
+        "lessons": ["sums"],
+        "folder": OutputFolder(root / "out"),
+    }
     return ClassRun(course=Course(root), download=root / "class", **defaults | options).run()
 
 
@@ -122,13 +115,9 @@ def saved(out):
 
 
 @pytest.fixture(scope="module")
-def graded(tmp_path_factory, course):
+def graded(tmp_path_factory, needs_sandbox):
     """A class with one of everything, graded once by the command in a sandbox."""
     root = make_course(tmp_path_factory.mktemp("course"))
-    try:
-        sandboxed_launcher(course).close()
-    except UsageError as error:
-        pytest.skip(str(error))
     noisy = "print('<script>x</script>\\x1b[2J'); raise ValueError('<img src=x>')"
     write(
         root / "class",
@@ -206,9 +195,9 @@ def test_the_command_on_the_feedback_page_reproduces_the_verdict(graded, student
 def test_the_example_class_is_graded_as_its_files_suggest(tmp_path, course):
     example = course.root / "examples/class"
     given = {"settings": example / "settings.toml", "gradebook": example / "gradebook.csv"}
-    store = Store(tmp_path)
+    folder = OutputFolder(tmp_path)
     ClassRun(
-        course=course, download=example / "submissions", store=store, sandboxed=False, **given
+        course=course, download=example / "submissions", folder=folder, sandboxed=False, **given
     ).run()
     unfinished = {}
     for path in tmp_path.glob("results/*.json"):
@@ -334,5 +323,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(root, tmp_path):
 def test_misuse_stops_the_run_and_changes_nothing(root, files, out, message):
     write(root, files)
     with pytest.raises(UsageError, match=message):
-        grade(root, store=Store(root / out))
+        grade(root, folder=OutputFolder(root / out))
     assert {name: (root / name).read_text() for name in files} == files

@@ -9,12 +9,13 @@ import pytest
 import toy
 
 from nncourse import datasets
-from nncourse.authoring.stubs import stub
 from nncourse.datafiles import verify_data
-from nncourse.delivery import deliver
-from nncourse.judge.launch import Launcher
+from nncourse.handout.delivery import deliver
+from nncourse.handout.stubs import stub
+from nncourse.judge.options import Options
+from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
-from nncourse.student.checking import check_lesson
+from nncourse.student.checking import Checker
 
 WRONG_SQUARE = toy.RIGHT.replace("x * x", "x + x")
 
@@ -87,7 +88,7 @@ def test_plain_pytest_grades_a_folder(course, tmp_path):
     assert f"{len(lesson.tasks)} failed" in todo.stdout and " passed" not in todo.stdout[-80:]
 
 
-def test_a_verdict_is_reused_only_while_all_that_it_rests_on_is_the_same(tmp_path):
+def test_a_verdict_is_reused_only_while_all_that_it_rests_on_is_the_same(tmp_path, monkeypatch):
     course, outside = toy.make_course(tmp_path), tmp_path / "outside.txt"
     exercise, helper = course.exercises / "ex01_toy.py", course.exercises / "tools.py"
     exercise.write_text(toy.RIGHT + "from tools import tell\n")
@@ -95,20 +96,26 @@ def test_a_verdict_is_reused_only_while_all_that_it_rests_on_is_the_same(tmp_pat
 
     def check(seed=0):
         with Launcher(course, preload=False) as launcher:
-            result = check_lesson(
-                course.lessons[0], Answer.read(exercise), course.exercises, launcher, seed
+            result = Checker(launcher, seed).answer(
+                course.lessons[0], Answer.read(exercise), Options()
             )
-            return result.score, bool(launcher._nurseries or launcher.forks is False)
+            return result.score, bool(launcher._nurseries or launcher._spares or workers)
 
-    assert [check(), check(), check(seed=1)] == [(7, True), (7, False), (7, True)]
+    workers, stock = [], Launcher.worker
+    monkeypatch.setattr(Launcher, "worker", lambda *given: workers.append(1) or stock(*given))
+    assert check() == (7, True)
+    workers.clear()
+    assert [check(), check(seed=1)] == [(7, False), (7, True)]
+    workers.clear()
     course.lessons[0].checks.write_text(toy.CHECKS.replace("points=4", "points=5"))
     assert check(1) == (8, True)
+    workers.clear()
     (course.data / "SHA256SUMS").write_text("")
     assert check(1) == (8, True)
-    helper.write_text(f"def tell(): return open({str(outside)!r}).read() == 'yes'")
-    for text, score in [("no", 3), ("yes", 8)]:
-        outside.write_text(text)
-        assert check(1) == (score, True)
+    helper.write_text(f"import os\ndef tell(): return os.path.exists({str(outside)!r})")
+    assert check(1)[0] == 3
+    outside.touch()
+    assert check(1)[0] == 8
 
 
 def test_new_stubs_never_overwrite_edits(tmp_path):
@@ -135,8 +142,8 @@ def test_the_stubs_last_issued_are_those_of_todays_solutions(course, tmp_path):
     assert ledgers[0] == ledgers[1], "Run `make stubs`."
 
 
-def test_the_data_is_the_real_data(course, monkeypatch):
-    monkeypatch.setattr(datasets, "folder", course.data)
+def test_the_data_is_the_real_data(course):
+    datasets.read_from(course.data)
     verify_data(course.data)
     (x, y), (x_test, y_test) = datasets.load_mnist()
     assert (x.sum(), list(y[:5])) == (1567298545, [5, 0, 4, 1, 9])

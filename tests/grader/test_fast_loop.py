@@ -2,12 +2,13 @@
 
 import os
 import re
+from functools import partial
 from unittest import mock
 
 import numpy as np
 import pytest
 
-from nncourse.judge.launch import QUIET_TENSORFLOW
+from nncourse.process.launch import QUIET_TENSORFLOW
 
 os.environ.update(QUIET_TENSORFLOW)
 RNG = np.random.default_rng(0)
@@ -21,7 +22,7 @@ def keras():
 
     from nncourse.worker.training import recorder
 
-    recorder.install(True, lambda text: None)
+    recorder.install(True, lambda part: None)
     yield keras
     keras.Model.fit, keras.Model.predict = recorder.stock_fit, recorder.stock_predict
 
@@ -193,6 +194,54 @@ def test_shuffling_visits_every_row_once(keras):
     model = network(keras, optimizer=keras.optimizers.RMSprop(0.0))
     losses = model.fit(X, Y, 16, epochs=2, verbose=0).history["loss"]
     assert losses == pytest.approx([model.evaluate(X, Y, verbose=0)[0]] * 2, rel=1e-5)
+
+
+def test_each_epoch_has_an_order_of_its_own(keras):
+    from nncourse.worker.training import fast_loop
+
+    class Noting(keras.Sequential):
+        def train_step(self, data):
+            first_rows.assign(keras.ops.concatenate([first_rows[1:], data[0][0, :1]]))
+            return super().train_step(data)
+
+    first_rows, declined = keras.Variable(np.zeros(8, "float32")), fast_loop.declined.total()
+    model = Noting([keras.Input((1,)), keras.layers.Dense(1)])
+    model.compile("sgd", "mse")
+    rows = np.arange(1000.0)[:, None]
+    model.fit(rows, rows, batch_size=1000, epochs=8, verbose=0)
+    assert fast_loop.declined.total() == declined
+    assert len(set(first_rows.numpy())) >= 6
+
+
+def test_an_optimizer_that_another_model_has_used_is_refused_as_by_stock_fit(keras):
+    from nncourse.worker.training import recorder
+
+    for fit in (keras.Model.fit, recorder.stock_fit):
+        shared = keras.optimizers.RMSprop()
+        first, second = network(keras, optimizer=shared), network(keras, optimizer=shared)
+        fit(first, X, Y, verbose=0)
+        with pytest.raises(ValueError, match="Unknown variable"):
+            fit(second, X, Y, verbose=0)
+
+
+@pytest.mark.parametrize("frozen", [(False, True), (True, True), (True, False)])
+@pytest.mark.parametrize("compiles_again", [False, True])
+def test_a_layer_frozen_between_fits(keras, frozen, compiles_again):
+    models = []
+
+    def build():
+        models.append(network(keras))
+        return models[-1]
+
+    def freeze(is_frozen):
+        models[-1].layers[0].trainable = not is_frozen
+        if compiles_again:
+            models[-1].compile("rmsprop", "mse")
+        return {}
+
+    fits = [partial(freeze, is_frozen) for is_frozen in frozen]
+    compare(keras, build, *fits)
+    assert [model.layers[0].trainable for model in models] == [not frozen[-1]] * 2
 
 
 def test_predictions_equal_stock_predictions(keras):

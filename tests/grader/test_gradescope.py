@@ -15,11 +15,8 @@ MEDDLING = """
 def predict(*arguments):
     import os
     for name in ("results/results.json", "results/x", "x", "source/course/src/nncourse/x.py"):
-        try:
-            open("/autograder/" + name, "w").write('{"score": 999}')
+        if os.system(f"echo 999 > /autograder/{name}") == 0:  # past the worker's own fence
             print("WROTE", name)
-        except PermissionError:
-            pass
     for name in ("submission_metadata.json", "source/course/data/mnist_test.npz"):
         if os.access("/autograder/" + name, os.R_OK):
             print("READ", name)
@@ -42,16 +39,16 @@ def test_the_zip_has_its_scripts_at_the_top_and_no_solutions(autograder):
     assert not [name for name in autograder.namelist() if "solutions/" in name]
 
 
-def run_in_layout(autograder, root, submission):
+def run_in_layout(autograder, root, submission, without):
     """Bubblewrap only stands in for the container here: it puts `root` at /autograder."""
     if sys.platform != "linux" or os.getuid() or not shutil.which("bwrap"):
-        pytest.skip("needs root and bubblewrap, to make /autograder")
+        without("needs root and bubblewrap, to make /autograder")
     container = ["bwrap", "--cap-add", "ALL", "--proc", "/proc", "--dev", "/dev"]
     container += ["--perms", "1777", "--tmpfs", "/tmp", "--bind", root, "/autograder"]
     for path in map(Path, ["/usr", "/bin", "/lib", "/lib64", "/etc", sys.base_prefix, sys.prefix]):
         container += ["--dir", path.parent, "--ro-bind-try", path, path]
     if subprocess.run([*container, "true"], capture_output=True).returncode:
-        pytest.skip("bubblewrap does not work here")
+        without("bubblewrap does not work here")
 
     autograder.extractall(root / "source")
     for folder in ("submission", "results"):
@@ -70,16 +67,18 @@ def run_in_layout(autograder, root, submission):
     return json.loads((root / "results/results.json").read_text())
 
 
-def test_right_work_earns_its_weight_and_missing_work_is_named(autograder, course, tmp_path):
+def test_right_work_earns_its_weight_and_missing_work_is_named(
+    autograder, course, tmp_path, without
+):
     solution = (course.solutions / "ex01_perceptron.py").read_text()
-    results = run_in_layout(autograder, tmp_path, {"EX01_perceptron (1).py": solution})
+    results = run_in_layout(autograder, tmp_path, {"EX01_perceptron (1).py": solution}, without)
     assert results["score"] == 50
     assert sum(test["max_score"] for test in results["tests"]) == pytest.approx(75, abs=0.01)
     assert "No file for forward" in results["output"]
 
 
-def test_student_code_cannot_reach_the_results_or_the_labels(autograder, tmp_path):
-    results = run_in_layout(autograder, tmp_path, {"ex01_perceptron.py": MEDDLING})
+def test_student_code_cannot_reach_the_results_or_the_labels(autograder, tmp_path, without):
+    results = run_in_layout(autograder, tmp_path, {"ex01_perceptron.py": MEDDLING}, without)
     [test] = [test for test in results["tests"] if test["name"] == "perceptron: predict"]
     assert "tried them all" in test["output"] and test["output_format"] == "text"
     assert "WROTE" not in test["output"] and "READ" not in test["output"]

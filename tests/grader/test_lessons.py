@@ -2,9 +2,9 @@
 
 import pytest
 
-from nncourse.authoring.stubs import stub
 from nncourse.authoring.variants import variants
 from nncourse.course import Course
+from nncourse.handout.stubs import stub
 from nncourse.judge.grade import grade_lesson
 from nncourse.judge.options import Options
 from nncourse.reading.answer import Answer

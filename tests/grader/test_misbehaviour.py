@@ -11,8 +11,8 @@ import psutil
 import pytest
 import toy
 
-from nncourse.judge import watchdog
-from nncourse.judge.launch import Launcher
+from nncourse.process import watchdog
+from nncourse.process.launch import Launcher
 
 LINE = toy.FIRST_ADDED_LINE + 1
 
@@ -27,12 +27,13 @@ def launcher(request, tmp_path_factory):
 @pytest.mark.parametrize(
     "line, words",
     [
-        ("return [2 * v for v in values", "never closed"),
         ("return 1 / 0", "ZeroDivisionError"),
         ("while True: pass", "loop that never ends"),
         ("while True: print('x' * 99)", "loop that never ends"),
         ("import sys; sys.exit(0)", "sys.exit()"),
         ("import os; os._exit(0)", "os._exit()"),
+        ("import os; os.kill(os.getpid(), 9)", "ends the program"),
+        ("raise ValueError('half \\udc80')", "ValueError: half"),
         ("return input()", "input()"),
         ("return double(values)", "calls itself"),
         ("return [bytearray(5 * 2**30)]", "GB of memory"),
@@ -116,6 +117,25 @@ def test_a_worker_started_ahead_of_time_is_not_charged_for_its_imports(launcher)
     assert toy.grade(launcher, code).done
 
 
+def test_an_endless_loop_that_sleeps_fails_its_own_task(launcher, monkeypatch):
+    monkeypatch.setattr(watchdog, "IDLE_SECONDS", 1)
+    code = "import time\ndef double(values):\n    while True: time.sleep(0.01); sum(range(9**5))"
+    result = toy.grade(launcher, code)
+    assert toy.statuses(result) == ["failed", "passed", "passed"]
+    assert "loop that never ends" in result.tasks[0].message
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_pool_of_processes_works(launcher, method):
+    code = f"""
+        import multiprocessing
+        def tell():
+            with multiprocessing.get_context({method!r}).Pool() as pool:
+                return pool.map(square, [2, 3]) == [4, 9]
+    """
+    assert toy.grade(launcher, code).next_task is None
+
+
 def test_a_renamed_task_is_named(launcher):
     result = toy.grade(launcher, source=toy.RIGHT.replace("square", "Square"))
     assert "no function called square" in result.tasks[1].message
@@ -140,8 +160,8 @@ def test_unseeded_randomness_repeats_under_one_seed(launcher):
     assert first.tasks[2].message != other.tasks[2].message
 
 
-def test_a_numpy_lesson_never_imports_tensorflow(launcher):
-    code = "import sys\nimport keras\ndef tell():\n    return 'tensorflow' not in sys.modules\n"
+def test_a_numpy_lesson_imports_no_library_that_it_does_not_use(launcher):
+    code = "import sys, pandas\ndef tell(): return not {'tensorflow', 'pandas'} & {*sys.modules}\n"
     assert toy.grade(launcher, code).done
 
 

@@ -1,6 +1,5 @@
 """Each guard of the sandbox, tried on this test's own files and loopback server."""
 
-import os
 import socket
 from textwrap import dedent, indent
 
@@ -8,20 +7,15 @@ import psutil
 import pytest
 import toy
 
-from nncourse.classroom.sandbox import confinement, sandboxed_launcher
 from nncourse.errors import UsageError
-from nncourse.judge.launch import Launcher
+from nncourse.process.launch import Launcher
+from nncourse.process.sandbox import confinement, sandboxed_launcher
 
 
 @pytest.fixture(scope="module", params=["nested", "one bubblewrap each"])
-def sandbox(request, tmp_path_factory):
+def sandbox(request, tmp_path_factory, needs_sandbox):
     course = toy.make_course(tmp_path_factory.mktemp("course"))
-    try:
-        launcher = sandboxed_launcher(course)
-    except UsageError as error:
-        if os.environ.get("REQUIRE_SANDBOX"):
-            raise
-        pytest.skip(f"no sandbox: {error}")
+    launcher = sandboxed_launcher(course)
     if request.param != "nested":
         launcher.close()
         launcher = Launcher(course, confinement(course, nested=False), preload=False)
@@ -31,7 +25,7 @@ def sandbox(request, tmp_path_factory):
 
 def told(launcher, body):
     """What a student's function returns, or the message that it earns."""
-    code = "import os, socket, subprocess, time\ndef tell():\n" + indent(dedent(body), "    ")
+    code = "import os, socket, subprocess, sys, time\ndef tell():\n" + indent(dedent(body), "    ")
     result = toy.grade(launcher, code)
     assert toy.statuses(result)[:2] == ["passed", "passed"]
     return result.tasks[2].message or "True"
@@ -58,7 +52,7 @@ def test_keras_trains_saves_and_plots(sandbox):
         model.save("model.keras")
         return sorted(os.listdir())
     """
-    assert told(sandbox, body) == "['loss.png', 'model.keras']"
+    assert told(sandbox, body) == "['ex01_toy.py', 'loss.png', 'model.keras']"
 
 
 def test_private_files_cannot_be_seen(sandbox, course, tmp_path):
@@ -81,7 +75,10 @@ def test_the_instructors_environment_is_not_passed_on(sandbox, monkeypatch):
 
 def test_there_is_no_network(sandbox):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        message = told(sandbox, f"socket.create_connection({server.getsockname()}, 2); return True")
+        # In a new Python, where the worker's own fence does not answer first.
+        code = f"import socket; socket.create_connection({server.getsockname()}, 2)"
+        run = f"subprocess.run([sys.executable, '-c', {code!r}], stderr=subprocess.PIPE)"
+        message = told(sandbox, f"return str({run}.stderr[-99:])")
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
@@ -96,10 +93,7 @@ def test_nothing_carries_over_to_the_next_student(sandbox):
         subprocess.Popen(["sleep", "654.321"], start_new_session=True)
         written = 0
         for folder in {folders}:
-            try:
-                written += open(folder + "/left-behind", "w").write("x")
-            except OSError:
-                pass
+            written += not os.system(f"echo x > {{folder}}/left-behind")
         return written >= 3
     """
     assert told(sandbox, first) == "True"
@@ -127,7 +121,7 @@ def test_disk_is_capped(sandbox):
 
 
 def test_processes_are_capped(sandbox):
-    body = "return len([subprocess.Popen(['sleep', '30']) for _ in range(300)]) == 300"
+    body = "return len([subprocess.Popen(['sleep', '30']) for _ in range(3000)]) == 3000"
     message = told(sandbox, body)
     assert "Resource temporarily unavailable" in message or "processes" in message
 

@@ -6,10 +6,12 @@ import zipfile
 import pytest
 import yaml
 from students import (
+    CHECKOUT,
     FIRST,
     RIGHT_FIRES,
     SECOND,
     SOLVED,
+    WRONG_FIRES,
     add_lesson,
     append,
     contents,
@@ -17,9 +19,9 @@ from students import (
     student,
 )
 
-from nncourse.authoring.stubs import SOLUTION, stub
 from nncourse.course import Course
 from nncourse.datafiles import verify_data
+from nncourse.handout.stubs import SOLUTION, stub
 from nncourse.student.folder import create
 
 EXERCISE = f"exercises/{FIRST.filename}"
@@ -123,6 +125,16 @@ def test_submit_zips_the_work_and_its_helpers_only(nncourse, tmp_path):
     assert " ".join(total.split()) in said
     assert "Total 0/" not in said
     assert "not started, so left out" in said
+
+
+def test_a_stray_function_does_not_take_the_place_of_a_stub(nncourse, tmp_path):
+    mine = student(tmp_path, [FIRST, SECOND, CHECKOUT.lesson("backprop")])
+    (mine.exercises / "scratch.py").write_text("def train(): pass")
+    (mine.exercises / "tools.py").write_text("def relu(a): return a")
+    append(mine.exercises / "ex03_backprop.py", "from tools import relu")
+    assert nncourse("list", cwd=mine.root).stdout.count("not started") == 3
+    (mine.exercises / "hw1.py").write_text(WRONG_FIRES)
+    assert "exercises/hw1.py:1" in nncourse("check", "1", cwd=mine.root).stdout
 
 
 def test_bad_input_gets_one_line_and_changes_nothing(nncourse, tmp_path):

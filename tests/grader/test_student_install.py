@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 from students import CHECKOUT, FIRST, SOLVED, contents, instructor, student
 
-from nncourse.authoring.stubs import stub
-from nncourse.student.handout import handout
+from nncourse.handout.material import handout
+from nncourse.handout.stubs import stub
 
 # pip reads NO_BUILD_ISOLATION backwards: 0 turns isolation off.
 PIP = {"NO_DEPS": "1", "NO_INDEX": "1", "NO_BUILD_ISOLATION": "0", "IGNORE_INSTALLED": "1"}
-OFFLINE = {k: v for k, v in os.environ.items() if not k.startswith("MAKE")}
+OFFLINE = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "ARGS"))}
 OFFLINE |= {f"PIP_{name}": value for name, value in (PIP | {"NO_COMPILE": "0"}).items()}
 
 
@@ -103,5 +103,5 @@ def test_building_needs_only_what_the_build_requires(tmp_path):
     library = Path(sysconfig.get_path("purelib"), "msgspec")
     (tmp_path / "msgspec").symlink_to(library)
     code = f"import sys; sys.path += [{str(CHECKOUT.root / 'src')!r}, '.']\n"
-    code += "from nncourse.student.handout import material; print(material.__name__)"
+    code += "from nncourse.handout.material import material; print(material.__name__)"
     assert run(sys.executable, "-S", "-c", code, cwd=tmp_path).stdout == "material\n"

@@ -9,8 +9,8 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 from students import FIRST, RIGHT_FIRES, SOLVED, WRONG_FIRES, append, student
 
-from nncourse.authoring.stubs import stub
-from nncourse.student.notebooks import notebook, write_notebooks
+from nncourse.handout.notebooks import notebook, write_notebooks
+from nncourse.handout.stubs import stub
 
 
 def solved_notebook(course):
@@ -82,7 +82,6 @@ def test_the_check_cell_grades_the_functions_as_last_run(tmp_path):
     course = student(tmp_path)
     made = solved_notebook(course)
     (course.notebooks / "my_maths.py").write_text(RIGHT_FIRES)
-    stored = "print([path.stat().st_mtime_ns for path in verdicts.rglob('*.json')])"
     cells = {
         "load": "%load_ext nncourse.student.kernel",
         "too soon": "%check perceptron",
@@ -95,9 +94,7 @@ def test_the_check_cell_grades_the_functions_as_last_run(tmp_path):
         "crashed": "%check perceptron",
         "mend": "from my_maths import fires",
         "passed": "%check perceptron",
-        "stored": f"import pathlib\nverdicts = pathlib.Path('../.nncourse/verdicts')\n{stored}",
         "again": "%check perceptron",
-        "still stored": stored,
     }
     made.cells = list(map(new_code_cell, cells.values()))
     said = dict(zip(cells, execute(course, made), strict=True))
@@ -109,4 +106,5 @@ def test_the_check_cell_grades_the_functions_as_last_run(tmp_path):
     assert "os._exit() ends the program" in said["crashed"]
     assert "All passed" in said["passed"]
     assert "All passed" in said["again"]
-    assert said["stored"] == said["still stored"] != "[]\n", "the second check was not cached"
+    stored = list(course.state.glob("verdicts/*/*.json"))
+    assert len(stored) == 3, "the last check was not answered from the store"

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from students import FIRST, RIGHT_FIRES, SECOND, SOLVED, WRONG_FIRES, append, student
 
-from nncourse.student.notebooks import write_notebooks
+from nncourse.handout.notebooks import write_notebooks
 
 
 @contextlib.contextmanager
@@ -74,6 +74,7 @@ def test_helpers_notebooks_and_missing_files_are_noticed(tmp_path):
         terminal.expect("Next: mend fires")
         helper.write_text(RIGHT_FIRES)
         terminal.expect("Next: write predict")
+        helper.unlink()
         path.unlink()
         terminal.expect("missing")
         write_notebooks(course)  # into a folder that was not there when watch began

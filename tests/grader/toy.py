@@ -1,5 +1,6 @@
 """A tiny course, so that the grader can be tested apart from the real lessons."""
 
+import json
 import shutil
 from textwrap import dedent
 
@@ -57,3 +58,27 @@ def grade(launcher, added="", source=RIGHT, seed=0, options=None, name="ex01_toy
 
 def statuses(result):
     return [task.status for task in result.tasks]
+
+
+def notebook(*sources):
+    """A cell whose text begins with '# ' and a capital is Markdown."""
+    code = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
+    text = {"cell_type": "markdown", "metadata": {}}
+    cells = [
+        (text if source[:2] == "# " and source[2].isupper() else code)
+        | {"source": source.splitlines(True)}
+        for source in sources
+    ]
+    book = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
+    return json.dumps(book, indent=1)
+
+
+def grade_notebook(launcher, *sources, helpers=None):
+    return grade(launcher, source=notebook(*sources), name="ex01_toy.ipynb", helpers=helpers)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from nncourse import datasets
-from nncourse.worker import probes
+from nncourse.checks import probes
 
 DIMENSION = 10000
 REVIEWS_PER_CALL = 250

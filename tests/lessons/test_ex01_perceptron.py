@@ -155,6 +155,19 @@ def test_the_weighted_sum_is_0_on_the_boundary(student, rng):
         expect.close(sums, np.zeros(count), what, mistakes, otherwise, tolerance=1e-4)
 
 
+@task("boundary")
+def test_the_bias_or_the_first_weight_may_be_0(student, rng):
+    x1, number = np.array([-1.0, 0.0, 2.0]), quarters(rng)
+    for name, w1, bias in [("the bias", number, np.float64(0)), ("w1", 0.0, number)]:
+        x2 = np.asarray(student.boundary(np.array([w1, 2.0]), bias, x1), dtype=float)
+        assert np.isfinite(x2).all(), (
+            f"The result holds nan or inf when {name} is 0. Only w2 is sure not to be 0, "
+            "so divide by nothing else."
+        )
+        otherwise = f"The formula must also hold when {name} is 0."
+        expect.close(x2, -(w1 * x1 + bias) / 2, "x2", otherwise=otherwise, tolerance=1e-4)
+
+
 def changes_made(student, rng, total, target, inputs=3):
     """Update on a sample whose sum is `total`. Returns it, the rate and the two changes."""
     weights, rate = some_weights(rng, inputs), rng.uniform(0.1, 0.4)

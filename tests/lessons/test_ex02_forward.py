@@ -4,8 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from nncourse.checks import expect, task
-from nncourse.wire import describe
+from nncourse.checks import describe, expect, task
 
 HINTS = {
     "sigmoid": [

@@ -6,8 +6,7 @@ from itertools import pairwise, permutations, product
 import numpy as np
 import probes_ex03
 
-from nncourse.checks import expect, task
-from nncourse.judge.connection import StudentError
+from nncourse.checks import StudentError, expect, task
 
 USES_KERAS = False
 HINTS = {

@@ -4,8 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from nncourse.checks import expect, models, task, training
-from nncourse.worker import probes
+from nncourse.checks import expect, models, probes, task, training
 
 USES_KERAS = True
 HINTS = {

@@ -5,9 +5,7 @@ import probes_ex06
 import pytest
 
 from nncourse import datasets
-from nncourse.checks import expect, models, task, training
-from nncourse.judge.connection import StudentError
-from nncourse.worker import probes
+from nncourse.checks import StudentError, expect, models, probes, task, training
 
 USES_KERAS = True
 HINTS = {

@@ -3,12 +3,10 @@
 from itertools import pairwise
 
 import numpy as np
-import probes_ex07
 import pytest
 
 from nncourse import datasets
-from nncourse.checks import expect, models, task, training
-from nncourse.worker import probes
+from nncourse.checks import expect, models, probes, task, training
 
 USES_KERAS = True
 HINTS = {
@@ -376,7 +374,7 @@ def test_each_fold_trains_a_new_model_on_its_own_rows(student, table):
         assert not student.probe(probes.shares_state, run.model, following.model), (
             "The folds' models share layers or an optimizer. Build a new model for each fold."
         )
-        assert student.probe(probes_ex07.weights_digest, run.model) != following.first_weights, (
+        assert student.probe(probes.weights_digest, run.model) != following.first_weights, (
             "A fold started from the weights that the fold before it had learned, partly from the "
             "rows that now validate. Start each fold from new weights."
         )

@@ -6,10 +6,7 @@ import numpy as np
 import probes_ex08
 
 from nncourse import datasets
-from nncourse.checks import binary, expect, models, task, training
-from nncourse.judge.connection import StudentError
-from nncourse.wire import describe
-from nncourse.worker import probes
+from nncourse.checks import StudentError, binary, describe, expect, models, probes, task, training
 
 USES_KERAS = True
 HINTS = {

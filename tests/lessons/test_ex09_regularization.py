@@ -3,8 +3,7 @@
 import numpy as np
 import probes_ex09
 
-from nncourse.checks import binary, expect, models, task, training
-from nncourse.worker import probes
+from nncourse.checks import binary, expect, models, probes, task, training
 
 USES_KERAS = True
 HINTS = {

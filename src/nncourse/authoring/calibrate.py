@@ -10,10 +10,11 @@ import numpy as np
 from nncourse.authoring.mutants import mutants
 from nncourse.authoring.record import Figure, Mutants, Record, Seeds, Variants
 from nncourse.authoring.trials import Trial, Trials
-from nncourse.authoring.variants import Variant, harmless_mutants, solution, variants
+from nncourse.authoring.variants import Variant, harmless_mutants, variants
 from nncourse.course import Lesson
 from nncourse.files import write_atomically
-from nncourse.judge.marking import UNUSABLE
+from nncourse.handout.stubs import solution
+from nncourse.judge.blame import UNUSABLE
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
 
@@ -72,7 +73,7 @@ class Calibration:
         """Grade the solution over seeds, with each optimizer, and with no second try."""
         sources = dict.fromkeys(self._with_optimizer(*names) for names in OPTIMIZERS)
         answers = [Answer(self.lesson.filename, source.encode()) for source in sources]
-        on_stock *= self.lesson.uses_keras
+        on_stock = on_stock if self.lesson.uses_keras else 0
         trials = [
             Trial(self.lesson, answer, 10_000 * kind + n, fast_loop=n <= count, second_try=False)
             for n in range(1, count + on_stock + 1)

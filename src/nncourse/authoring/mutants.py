@@ -9,8 +9,9 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from nncourse.authoring.variants import Variant, solution
+from nncourse.authoring.variants import Variant
 from nncourse.course import Course, Lesson
+from nncourse.handout.stubs import solution
 from nncourse.reading.answer import Answer
 
 OPERATORS: dict[type, type] = {

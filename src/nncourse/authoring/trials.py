@@ -9,8 +9,8 @@ from typing import Self
 
 from nncourse.course import Course, Lesson
 from nncourse.judge.grade import grade_lesson
-from nncourse.judge.launch import Launcher
 from nncourse.judge.options import Options
+from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
+from nncourse.handout.stubs import solution
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
 
@@ -49,13 +50,6 @@ class Variant:
             elif task.status not in ("passed", "passed" if self.cause is None else "blocked"):
                 return f"{task.name} is {task.status}: {task.message}"
         return ""
-
-
-def solution(course: Course, lesson: Lesson) -> str:
-    path = course.solutions / lesson.filename
-    if not path.is_file():
-        raise UsageError(f"{path} is missing. This needs the reference solutions.")
-    return path.read_text(encoding="utf-8-sig")
 
 
 def _statements(course: Course, lesson: Lesson) -> list[ast.stmt]:

@@ -4,19 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from nncourse.wire import StudentError, describe
+from nncourse.worker import probes
+
+__all__ = ["Check", "StudentError", "describe", "probes", "task"]
+
 Test = TypeVar("Test", bound=Callable[..., None])
 
 
 @dataclass(frozen=True)
 class Check:
     task: str
-    points: int
+    points: float
     training: bool
     seconds: float | None
 
 
 def task(
-    name: str, *, points: int = 0, training: bool = False, seconds: float | None = None
+    name: str, *, points: float = 0, training: bool = False, seconds: float | None = None
 ) -> Callable[[Test], Test]:
     """Make a test one of a task's checks. A task earns its checks' points only if all pass.
 

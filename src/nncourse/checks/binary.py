@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nncourse.checks import models
-from nncourse.judge.student import Student
+from nncourse.checks.student import Student
 
 
 def expect_classifier(student: Student, model: Any, sizes: Sequence[int]) -> bool:

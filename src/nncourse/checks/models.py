@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from nncourse.checks import expect
-from nncourse.judge.advice import explain
-from nncourse.judge.student import Student
+from nncourse.checks.advice import explain
+from nncourse.checks.student import Student
 from nncourse.wire import Failure, Handle, describe
 from nncourse.worker import probes
 

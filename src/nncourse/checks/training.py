@@ -1,41 +1,18 @@
-"""Judge training by the worker's record of `fit`, not by what the task says of it."""
+"""Judge training by the record of `fit`, not by what the task says of it."""
 
 from collections import Counter
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from nncourse.checks import expect
 from nncourse.checks.models import DEFAULT_RATE
-from nncourse.judge.student import Student
+from nncourse.checks.record import History, Rows, Run
+from nncourse.checks.student import Student
 from nncourse.wire import Handle, describe
 from nncourse.worker import probes
 
-History = dict[str, list[float]]
-
-
-class Rows(msgspec.Struct):
-    """Rows that `fit` was given. `x` and `y` are kept only for a small table."""
-
-    count: int
-    batch_size: int
-    x: Any
-    y: Any
-
-
-class Run(msgspec.Struct):
-    """All the fits of one model during a check, so a loop of one-epoch fits is one run."""
-
-    model: Any
-    is_given: bool
-    first_weights: str  # a digest, or empty if the model was not yet built
-    earlier_steps: int  # updates that the model had had before the check
-    epochs: int
-    steps: int
-    learning_rates: list[float]
-    history: History
-    fits: list[tuple[Rows | None, Rows | None]]  # what trained, and what validated
+SWAPPED = " `fit` takes the batch size before the epochs: name both."
 
 
 def rows_of(student: Student, load: Any, start: int, stop: int | None) -> list[Handle]:
@@ -43,22 +20,43 @@ def rows_of(student: Student, load: Any, start: int, stop: int | None) -> list[H
     return [student.hold(probes.rows_of, load, part, start, stop) for part in (0, 1)]
 
 
-def runs(student: Student, given: Any = None) -> list[Run]:
+def runs(student: Student) -> list[Run]:
     """The models trained so far in this check, in order."""
-    found = msgspec.convert(student.probe(probes.training_runs, given), list[Run])
-    return [run for run in found if run.epochs]
+    return [run for run in student.record.runs.values() if run.epochs]
 
 
 def run_of(student: Student, model: Any) -> Run:
     """Assert that `model` was trained by `fit`, and return the record."""
-    found = runs(student, model)
-    assert found, "The model was never trained: `fit` did not run for even one epoch."
-    own = [run for run in found if run.is_given]
+    assert runs(student), "The model was never trained: `fit` did not run for even one epoch."
+    own = [run for run in runs(student) if run.model.key == getattr(model, "key", None)]
     assert own, "`fit` trained another model, so this one has learned nothing."
-    assert all(trained for trained, _ in own[0].fits), (
+    assert own[0].fits and all(trained for trained, _ in own[0].fits), (
         "The rows given to `fit` could not be read. Give it arrays or a `tf.data` dataset."
     )
+    if not _is_borne_out(student, own[0]):
+        student.doubt(
+            "The model does not predict as the record of its training says that it should. "
+            "Were its weights changed or put back after `fit`?"
+        )
     return own[0]
+
+
+def _is_borne_out(student: Student, run: Run) -> bool:
+    """Hold the record against the model as it is now."""
+    if student.probe(probes.weights_digest, run.model) == run.first_weights:
+        return False
+    trained, validated = run.fits[-1]
+    rows = validated or trained
+    if rows is None or rows.x is None:
+        return True  # a large table, whose check measures the predictions itself
+    loss = student.probe(probes.loss_now, run.model, rows.x, rows.y)
+    recorded = run.history.get("val_loss" if validated else "loss", [])
+    if loss is None or not np.isfinite([loss, *recorded]).all():
+        return True
+    if validated and len(recorded) == run.epochs:
+        return bool(np.isclose(loss, recorded, rtol=0.02, atol=1e-3).any())
+    # A training loss is a mean over weights that were still moving, so it only sets a bound.
+    return bool(loss <= 5 * max(recorded[-3:], default=loss) + 0.3)
 
 
 def expect_schedule(
@@ -70,7 +68,7 @@ def expect_schedule(
     )
     assert epochs in (None, run.epochs), (
         f"Training ran for {run.epochs} epochs; expected {epochs}."
-        + " `fit` takes the batch size before the epochs: name both." * (run.epochs == batch_size)
+        + (SWAPPED if run.epochs == batch_size else "")
     )
     for rows, _ in run.fits:
         assert rows and min(rows.batch_size, rows.count) == min(batch_size, rows.count), (

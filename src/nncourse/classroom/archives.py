@@ -7,7 +7,6 @@ import re
 import shutil
 import stat
 import tempfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -19,7 +18,8 @@ from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from nncourse.errors import UsageError
-from nncourse.reading.answer import MAX_FILE_BYTES
+from nncourse.files import UNREADABLE_ZIP
+from nncourse.reading.chooser import CLUTTER, SOURCE_NAME
 
 MAX_FILES = 150_000  # a zipped environment with TensorFlow has tens of thousands
 MAX_BYTES = 4 * 2**30
@@ -30,11 +30,7 @@ MAX_ZIP_DEPTH = 3
 MAX_FOLDER_DEPTH = 30
 MAX_PATH_LENGTH = 600
 
-SOURCE_SUFFIXES = (".py", ".ipynb")
-CLUTTER = re.compile(r"\.[^.].*|__MACOSX|__pycache__|site-packages|node_modules|Thumbs\.db")
 ENVIRONMENT_FOLDERS = {"bin", "etc", "include", "lib", "lib64", "scripts", "share"}
-# What `zipfile` raises for damage, a password or a feature that it lacks.
-UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 class Refused(Exception):
@@ -52,14 +48,12 @@ class File:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def read(self) -> bytes:
-        if self.size > MAX_FILE_BYTES:
-            raise Refused(f"{self.path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
+    def read(self, limit: int) -> bytes:
+        """At most `limit` bytes, so that a zip that understates a size cannot fill the memory."""
         try:
             with self.open() as stream:
-                # In pieces, so that a zip that understates a size cannot fill the memory.
-                return b"".join(iter(partial(stream.read, 2**20), b""))
-        except UNREADABLE as error:
+                return stream.read(min(limit, self.size + 1))
+        except UNREADABLE_ZIP as error:
             raise Refused(f"{self.path} cannot be read: {error}.") from error
 
 
@@ -70,6 +64,7 @@ class Item:
     name: str
     is_folder: bool
     files: Callable[[], Iterable[File]]
+    inner: Callable[[], list["Item"]] = list  # what a folder in a zip holds
 
 
 def open_download(path: Path, stack: ExitStack) -> list[Item]:
@@ -77,10 +72,11 @@ def open_download(path: Path, stack: ExitStack) -> list[Item]:
         if path.is_dir():
             items = [_item_on_disk(child) for child in path.iterdir()]
         else:
-            items = _items_in_zip(stack.enter_context(ZipFile(path)))
+            archive = stack.enter_context(ZipFile(path))
+            items = _items_in_zip(archive, [(_entry_name(i), i) for i in archive.infolist()])
     except FileNotFoundError:
         raise UsageError(f"{path} does not exist. Give a folder or a zip of submissions.") from None
-    except UNREADABLE as error:
+    except UNREADABLE_ZIP as error:
         raise UsageError(f"{path} is not a readable folder or zip: {error}.") from error
     return sorted((i for i in items if not CLUTTER.fullmatch(i.name)), key=lambda item: item.name)
 
@@ -107,7 +103,7 @@ def unpack(files: Iterable[File], stack: ExitStack) -> list[File]:
                 raise Refused(f"It holds more than the limit of {MAX_ZIPS} zips.")
             else:
                 pending.append((file.path, _open_inner_zip(file, stack), depth + 1))
-    if sum(file.size for file in found if file.suffix in SOURCE_SUFFIXES) > MAX_SOURCE_BYTES:
+    if sum(file.size for file in found if SOURCE_NAME.search(file.path.name)) > MAX_SOURCE_BYTES:
         raise Refused(f"Its code is larger than the limit of {MAX_SOURCE_BYTES >> 20} MB in all.")
     return found
 
@@ -134,7 +130,7 @@ def _own_files(files: list[File]) -> Iterator[File]:
         if not file.is_link:
             yield file
             continue
-        target = file.read().decode(errors="replace")
+        target = file.read(MAX_PATH_LENGTH).decode(errors="replace")
         if _is_absolute(target) or posixpath.normpath(path.parent / target).startswith(".."):
             raise Refused(f"The link {path} leaves the submission.")
 
@@ -165,17 +161,15 @@ def _walk(path: Path, top: Path) -> Iterator[File]:
         raise Refused(f"{path.name} cannot be read: {error.strerror}.") from error
 
 
-def _items_in_zip(archive: ZipFile) -> list[Item]:
-    entries = [(_entry_name(info), info) for info in archive.infolist()]
-    tops = _group_by_top(entries)
-    if len(tops) == 1:
-        # A zipped class folder, unless what it holds is one student's work.
-        inner = _group_by_top(*tops.values())
-        if len(inner) > 1 and not any(re.match(r"(?i)ex\d|exercises/", name) for name in inner):
-            tops = inner
+def _items_in_zip(archive: ZipFile, entries: list[tuple[str, ZipInfo]]) -> list[Item]:
     return [
-        Item(top.rstrip("/"), top.endswith("/"), partial(_zipped_files, archive, group))
-        for top, group in tops.items()
+        Item(
+            top.rstrip("/"),
+            top.endswith("/"),
+            partial(_zipped_files, archive, group),
+            partial(_items_in_zip, archive, group),
+        )
+        for top, group in sorted(_group_by_top(entries).items())
     ]
 
 
@@ -225,6 +219,6 @@ def _open_inner_zip(file: File, stack: ExitStack) -> Iterator[File]:
         with file.open() as stream:
             shutil.copyfileobj(stream, copy)
         archive = ZipFile(stack.enter_context(_SmallIndex(cast(io.RawIOBase, copy))))
-    except UNREADABLE as error:
+    except UNREADABLE_ZIP as error:
         raise Refused(f"{file.path} cannot be opened: {error}.") from error
     return _zipped_files(archive, ((_entry_name(info), info) for info in archive.infolist()))

@@ -4,56 +4,74 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from nncourse.classroom.platforms import Student, one_line, student_id
+from nncourse.classroom.platforms import Person, one_line, student_id
 from nncourse.classroom.tables import Table, cell, format_number, parse_number
 from nncourse.errors import UsageError
 
 CANVAS_ASSIGNMENT = re.compile(r"(?s)(.*) \((\d+)\)")
 MOODLE_IDENTIFIER = re.compile(r"\D+(\d+)")
 MOODLE_LATENESS = re.compile(r"((?:\d+ \w+ )+late)\b")
+CANVAS_NAMES = ["student", "lastname", "firstname"]
+CANVAS_IDS = ["id", "sis user id", "sis login id"]
+# In the order that Canvas's importer requires.
+CANVAS_IDENTITY = [*CANVAS_NAMES, *CANVAS_IDS, "integration id", "root account", "section"]
+WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")  # pandas writes 101 as 101.0
 
 
 class Gradebook:
-    def __init__(self, path: Path, column: str | None) -> None:
+    def __init__(self, path: Path, column: str | None, maximum: float | None = None) -> None:
         self.path = path
-        self.table = Table.read(path)
-        header, *rows = [row for _, row in self.table.filled_rows] or [[]]
+        self.table = Table.read(path)  # cut down to what is to be uploaded
+        found = self.table.from_header({"student", "id"}, {"lastname", "id"}, {"identifier"})
+        self.table.rows = [row for _, row in found] or [[]]
+        header, *rows = self.table.rows
         self.header = [name.strip().lower() for name in header]
         self.rows: dict[str, list[str]] = {}  # by the platform's number for the student
         self.matched: dict[str, list[str]] = {}  # by our id
         self.maximum = ""
-        if "|".join(self.header).startswith(("student|id|", "lastname|firstname|id|")):
-            self._read_canvas(header, rows, column)
+        if "id" in self.header and {"student", "lastname"} & set(self.header):
+            self._read_canvas(header, column)
         elif rows and all(MOODLE_IDENTIFIER.fullmatch(cell(row, 0)) for row in rows):
             self._read_moodle(header, rows, column)
         else:
             raise UsageError(
-                f"{path} is neither a Canvas gradebook (first columns Student and ID) nor a Moodle "
+                f"{path} is neither a Canvas gradebook (with columns Student and ID) nor a Moodle "
                 "worksheet (first column Identifier). Give it as exported, with no rows added."
             )
-        if self.maximum and not parse_number(self.maximum):
+        self.title = self.table.rows[0][self.column].strip()
+        self.maximum = self.maximum or format_number(maximum)
+        if not self.maximum:
             raise UsageError(
-                f"{path} gives {self.maximum!r} as the maximum of {header[self.column]!r}. "
+                f"{path} does not say what {self.title!r} is out of. "
+                "Give the column's maximum, as in --maximum 20."
+            )
+        if not parse_number(self.maximum):
+            raise UsageError(
+                f"{path} gives {self.maximum!r} as the maximum of {self.title!r}. "
                 "Choose a column that is marked in points, with --column."
             )
 
-    def _read_canvas(self, header: list[str], rows: list[list[str]], wanted: str | None) -> None:
+    def _read_canvas(self, header: list[str], wanted: str | None) -> None:
         self.platform = "Canvas"
-        id_column = self.header.index("id")
-        self.name_columns = slice(id_column)
-        self.identity_columns = slice(id_column, id_column + 3)
         titles = {
             index: [match[0], match[1], match[2]]
             for index, name in enumerate(header)
             if (match := CANVAS_ASSIGNMENT.fullmatch(name.strip()))
             and not re.search("(Current|Final|Override) (Score|Points|Grade)", name)
         }
-        self.column = self._pick(titles, wanted)
-        for row in rows:
-            if one_line(cell(row, 0)).lower() == "points possible":
+        # Any other column would put back what it held when the gradebook was exported.
+        names = [name for name in CANVAS_IDENTITY if name in self.header]
+        kept = [*map(self.header.index, names), self._pick(titles, wanted)]
+        self.table.rows = [["".join(row[at : at + 1]) for at in kept] for row in self.table.rows]
+        id_column, self.column = names.index("id"), len(names)
+        self.name_columns = slice(id_column)
+        self.identity_columns = slice(id_column, id_column + len({*names} & {*CANVAS_IDS}))
+        for row in self.table.rows[1:]:
+            if one_line(row[0]).lower() == "points possible":
                 self.maximum = cell(row, self.column)
-            elif cell(row, id_column).isdecimal():
-                self._add(cell(row, id_column), row)
+            elif number := WHOLE_NUMBER.fullmatch(cell(row, id_column)):
+                row[id_column] = number[1]
+                self._add(number[1], row)
             elif cell(row, 0):
                 raise UsageError(
                     f"{self.path}: the row for {cell(row, 0)!r} has no whole number as its ID. "
@@ -89,7 +107,7 @@ class Gradebook:
             raise UsageError(f"{self.path} has two rows for student {platform_id}. Keep one.")
         self.rows[platform_id] = row
 
-    def enrol(self, students: list[Student]) -> list[Student]:
+    def enrol(self, students: list[Person]) -> list[Person]:
         """Match students to rows, and give back those in the gradebook who sent nothing."""
         by_identity = defaultdict(set)
         for platform_id, row in self.rows.items():
@@ -111,13 +129,18 @@ class Gradebook:
             if not claims[platform_id]:
                 new_id = student_id(name, platform_id)
                 new_id += "_absent" if new_id.lower() in taken else ""
-                absent.append(Student(new_id, name or new_id, self.platform, platform_id))
+                absent.append(Person(new_id, name or new_id, self.platform, platform_id))
                 self.matched[new_id] = row
             elif len(claims[platform_id]) == 1:
                 student = claims[platform_id][0]
                 student.name = name or student.name
-                if late := MOODLE_LATENESS.search(one_line("|".join(row[self.identity_columns]))):
+                status = one_line("|".join(row[self.identity_columns]))
+                if late := MOODLE_LATENESS.search(status):
                     student.late = late[1]
+                if "draft (not submitted)" in status.lower():
+                    student.notes.append(
+                        "Moodle has this work as a draft, which was not submitted."
+                    )
                 self.matched[student.id] = row
         if len(self.matched) == len(absent):
             raise UsageError(
@@ -126,12 +149,12 @@ class Gradebook:
             )
         for student in students:
             if student.id not in self.matched:
-                student.notes.append(
+                student.flags.append(
                     "No one row of the gradebook matches: enter this mark by hand."
                 )
         return absent
 
-    def _is_own_row(self, student: Student) -> bool:
+    def _is_own_row(self, student: Person) -> bool:
         if student.platform_id not in self.rows:
             return False
         # Moodle numbers a team's folder by the group, and some participant may have that number.

@@ -1,6 +1,6 @@
 """Build an autograder zip for Gradescope, and grade the one submission in its container.
 
-The container has no bubblewrap. The judge stays root, and the student's code runs as `nobody`.
+The container has no bubblewrap. The judge stays root, and the student's code runs as another user.
 """
 
 import io
@@ -9,26 +9,29 @@ import secrets
 import sys
 import zipfile
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from nncourse.classroom.archives import Refused, open_download
-from nncourse.classroom.intake import take_in
+from nncourse.classroom.intake import Offer, take_in
 from nncourse.classroom.jobs import ATTEMPTS
-from nncourse.classroom.platforms import Student
-from nncourse.classroom.settings import Settings
+from nncourse.classroom.platforms import Person
 from nncourse.course import Course, Lesson
 from nncourse.datafiles import HELD_OUT
 from nncourse.errors import GraderFault
 from nncourse.files import write_atomically
+from nncourse.handout.material import handout
+from nncourse.judge.best import best_first
 from nncourse.judge.grade import grade_lesson
-from nncourse.judge.launch import Confinement, Launcher
+from nncourse.judge.options import Options
 from nncourse.output.terminal import describe_task, plain
+from nncourse.process.launch import Confinement, Launcher
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
-from nncourse.student.handout import handout
+from nncourse.settings import Settings
 
 SCRIPTS = Path(__file__).with_name("autograder")
 
@@ -36,6 +39,7 @@ SCRIPTS = Path(__file__).with_name("autograder")
 class Assignment(msgspec.Struct):
     weights: dict[str, float]  # by lesson name
     seed: int | None  # None draws a new one for each submission
+    settings: Settings
 
 
 def build(
@@ -44,9 +48,9 @@ def build(
     weights = {}
     with Launcher(course) as launcher:
         for lesson in settings.select(course, names):
-            points = grade_lesson(lesson, None, launcher).max_score
+            points = grade_lesson(lesson, None, launcher, 0, Options(settings=settings)).max_score
             weights[lesson.name] = settings.lessons.get(lesson.name, points)
-    assignment = Assignment(weights, seed)
+    assignment = Assignment(weights, seed, settings)
     scripts = {name: (SCRIPTS / name).read_bytes() for name in ("setup.sh", "run_autograder")}
     files = {f"course/{name}": content for name, content in handout(course).items()}
     files |= scripts | {"assignment.json": msgspec.json.encode(assignment)}
@@ -73,18 +77,24 @@ def grade_submission(root: Path) -> None:
     try:
         with ExitStack() as stack:
             sent = [item for item in open_download(root, stack) if item.name == "submission"]
-            student = Student("", "", sent=[(item, "") for item in sent])
-            choices, notes = take_in(student, course, lessons)
+            student = Person("", "", sent=[(item, "") for item in sent])
+            offers, notes = take_in(student, course, lessons, stack)
     except Refused as refusal:
-        choices, notes = {}, [f"This submission was not graded. {refusal} Please send it again."]
+        offers, notes = {}, [f"This submission was not graded. {refusal} Please send it again."]
 
-    tests = []
+    tests, options = [], Options(settings=assignment.settings)
     with Launcher(course, Confinement([], "user", None, forks=True), preload=False) as launcher:
         for lesson in lessons:
-            answer = choices[lesson.name].answer if lesson.name in choices else None
-            result = _grade_with_retries(lesson, answer, launcher, seed)
+            offer = offers.get(lesson.name, Offer([], ""))
+            grade = partial(_grade_with_retries, lesson, launcher, seed, options)
+            answers = [draft.answer for draft in offer.drafts]
+            result = best_first(answers or [None], grade)[0][1]
             tests += _tests(lesson, result, assignment.weights[lesson.name])
             notes += result.notes
+            if offer.doubt and not result.done:
+                notes.append(f"{offer.doubt} Please send it again.")
+            if result.concerns:
+                tests.append(_for_the_instructor(result))
     notes.append(f"To get this verdict at home: nncourse check --seed {seed}")
     results = {
         "score": round(sum(test["score"] for test in tests), 2),
@@ -109,12 +119,22 @@ def _lock_up(root: Path, course: Course) -> None:
 
 
 def _grade_with_retries(
-    lesson: Lesson, answer: Answer | None, launcher: Launcher, seed: int
+    lesson: Lesson, launcher: Launcher, seed: int, options: Options, answer: Answer | None
 ) -> LessonResult:
     for _ in range(ATTEMPTS - 1):
         with suppress(GraderFault):
-            return grade_lesson(lesson, answer, launcher, seed)
-    return grade_lesson(lesson, answer, launcher, seed)
+            return grade_lesson(lesson, answer, launcher, seed, options)
+    return grade_lesson(lesson, answer, launcher, seed, options)
+
+
+def _for_the_instructor(result: LessonResult) -> dict[str, Any]:
+    shown = {"output": plain("\n".join(result.concerns)), "output_format": "text"}
+    return {
+        "name": f"{result.name}: read this code",
+        "score": 0,
+        "max_score": 0,
+        "visibility": "hidden",
+    } | shown
 
 
 def _tests(lesson: Lesson, result: LessonResult, weight: float) -> list[dict[str, Any]]:

@@ -1,44 +1,44 @@
 """A class run from end to end: take the work in, grade what is new, and write the marks."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+import hashlib
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from nncourse.classroom.archives import Refused, open_download
 from nncourse.classroom.cluster import cluster_pool
+from nncourse.classroom.docket import Docket, NoVerdict, Track
+from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.gradebook import Gradebook
 from nncourse.classroom.intake import take_in
-from nncourse.classroom.jobs import Job, Setup
-from nncourse.classroom.marks import GradedFile, Scheme, Submission
+from nncourse.classroom.jobs import Setup
+from nncourse.classroom.marks import GradedFile, Scheme, Staged, StudentResult, Submission
+from nncourse.classroom.memory import Description, Memory
 from nncourse.classroom.outputs import ClassReport
-from nncourse.classroom.platforms import Student, find_students, one_line
-from nncourse.classroom.runner import affordable_jobs, local_pool
-from nncourse.classroom.sandbox import sandboxed_launcher
-from nncourse.classroom.settings import Settings, read_overrides
-from nncourse.classroom.store import Store
+from nncourse.classroom.overrides import read_overrides
+from nncourse.classroom.platforms import Person, find_students, one_line
+from nncourse.classroom.review import review_overrides
+from nncourse.classroom.runner import Pool, affordable_jobs, local_pool
 from nncourse.course import Course, Lesson
-from nncourse.errors import GraderFault, UsageError
-from nncourse.judge.cache import fingerprint, versions
+from nncourse.errors import UsageError
 from nncourse.judge.grade import grade_lesson
-from nncourse.judge.launch import Launcher
-from nncourse.reading.answer import Answer
-from nncourse.results import LessonResult
-
-# Given the steps, what they are called and how many there are, gives the steps back.
-Track = Callable[[Iterable[Any], str, int], Iterable[Any]]
+from nncourse.judge.options import Options
+from nncourse.judge.store import Store, fingerprint, versions
+from nncourse.process.launch import Launcher
+from nncourse.process.sandbox import sandboxed_launcher
+from nncourse.settings import FILENAME, Settings
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClassRun:
     course: Course
     download: Path
-    store: Store
+    folder: OutputFolder
     lessons: list[str] | None = None
     settings: Path | None = None
     gradebook: Path | None = None
     column: str | None = None
+    maximum: float | None = None
     seed: int | None = None
     sandboxed: bool = True
     jobs: int | None = None
@@ -46,33 +46,47 @@ class ClassRun:
     track: Track = lambda steps, description, total: steps
 
     def run(self) -> ClassReport:
-        # Whatever the instructor could have got wrong is read before the long part begins.
         self._check_options()
-        settings = Settings()
-        if self.settings or self.store.settings.exists():
-            settings = Settings.read(self.settings or self.store.settings, self.course)
-        lessons = settings.select(self.course, self.lessons)
-        gradebook = Gradebook(self.gradebook, self.column) if self.gradebook else None
-        with ExitStack() as stack:
-            students, strays = find_students(open_download(self.download, stack))
-            if not students:
-                raise UsageError(
-                    f"{self.download} holds no submissions. Give a platform's download, or a "
-                    "folder with one sub-folder or zip for each student."
-                )
-            absent = gradebook.enrol(students) if gradebook else []
-            scheme = self._scheme(settings, lessons, [*students, *absent])
-            steps = self.track(students, "Reading", len(students))
-            submissions = [self._take_in(student, lessons) for student in steps]
-        submissions += [Submission(student, standing="absent") for student in absent]
+        with self.folder.locked():
+            return self._run(Memory.read(self.folder, self.course))
 
-        report = ClassReport(self.store, scheme, gradebook)
-        report.newly_graded, faults = self._grade(submissions, lessons, scheme.setup)
-        submissions.sort(key=lambda submission: submission.student.id.lower())
-        former = self.store.retire_all_but({submission.student.id for submission in submissions})
+    def _run(self, memory: Memory) -> ClassReport:
+        # Whatever the instructor could have got wrong is read before anything is changed.
+        usual = (self.folder.settings, self.course.root / FILENAME)
+        source = self.settings or next((path for path in usual if path.exists()), None)
+        settings = Settings.read(source, self.course) if source else Settings()
+        # The lessons stay as they were, unless the settings now list others.
+        earlier = memory.assignment.lessons if memory.weighted == list(settings.lessons) else None
+        lessons = settings.select(self.course, self.lessons or earlier)
+        gradebook = self._gradebook(memory)
+        submissions, strays = self._submissions(lessons, gradebook)
+        described = self._describe(settings, lessons, gradebook, submissions)
+        is_chosen, is_edited = lessons != self.course.lessons, not (self.settings or self.lessons)
+        if difference := memory.assignment.difference(described, is_chosen, is_edited):
+            raise UsageError(
+                f"{self.folder.root} belongs to another assignment: {difference}. Give this one a "
+                "folder of its own with --out. To change that assignment, edit its settings.toml."
+            )
+        scheme, notes = self._scheme(settings, lessons, submissions)
+
+        digests = {d.digest for s in submissions for drafts in s.drafts.values() for d in drafts}
+        scheme.seed = memory.assign_seeds(self.folder, self.seed, digests)
+        described.column = described.column or memory.assignment.column
+        memory.assignment, memory.weighted = described, list(settings.lessons)
+        memory.save(self.folder)
+        self.folder.lay_out(source)
+        store = Store(self.folder.root / "verdicts")
+        docket = Docket(self.course, store, scheme.setup, memory.seeds)
+        docket.grade(submissions, scheme.seed, lambda: self._pool(lessons), self.track)
+
+        memory.is_published = True
+        memory.save(self.folder)
+        report = ClassReport(self.folder, scheme, gradebook)
+        report.newly_graded, report.notes = docket.newly_graded, notes
+        former = self.folder.retire_all_but({submission.student.id for submission in submissions})
         for submission in self.track(submissions, "Writing", len(submissions)):
-            report.add(scheme.mark(submission, self._verdicts(submission, scheme, faults)))
-        unsent = [x.name for x in lessons if not any(x.name in s.files for s in submissions)]
+            report.add(self._result(submission, scheme, docket, memory))
+        unsent = [x.name for x in lessons if not any(x.name in s.drafts for s in submissions)]
         for names, note in (
             (strays, "Not graded, because they belong to no student: {}."),
             (former, "Moved to former/, because they are no longer in the download: {}."),
@@ -83,84 +97,144 @@ class ClassRun:
         return report
 
     def _check_options(self) -> None:
-        out, download = self.store.root.resolve(), self.download.resolve()
+        out, download = self.folder.root.resolve(), self.download.resolve()
         if out.is_relative_to(download) or download.is_relative_to(out / "files"):
             raise UsageError("The output folder and the submissions overlap. Use another --out.")
         written = (out / "upload.csv", out / "grades.csv")
         if self.gradebook and self.gradebook.resolve() in written:
             raise UsageError(f"{self.gradebook} would be overwritten. Give the platform's export.")
-        if self.column and not self.gradebook:
-            raise UsageError("--column needs --gradebook, the file that has that column.")
+        if (self.column or self.maximum) and not self.gradebook:
+            raise UsageError("--column and --maximum need --gradebook, the file with that column.")
         if self.jobs and self.scheduler:
             raise UsageError("--jobs is for this machine. With --scheduler, set workers' threads.")
 
-    def _scheme(self, settings: Settings, lessons: list[Lesson], students: list[Student]) -> Scheme:
+    def _gradebook(self, memory: Memory) -> Gradebook | None:
+        if self.gradebook is None:
+            return None
+        memory.maximum = self.maximum or memory.maximum
+        column = self.column or memory.assignment.column or None
+        return Gradebook(self.gradebook, column, memory.maximum)
+
+    def _submissions(
+        self, lessons: list[Lesson], gradebook: Gradebook | None
+    ) -> tuple[list[Submission], list[str]]:
+        """Everyone's, in order; and the names of the files that belong to nobody."""
+        with ExitStack() as stack:
+            items = open_download(self.download, stack)
+            students, strays = find_students(items, gradebook.rows if gradebook else ())
+            if not students:
+                raise UsageError(
+                    f"{self.download} holds no submissions. Give a platform's download, or a "
+                    "folder with one sub-folder or zip for each student."
+                )
+            absent = gradebook.enrol(students) if gradebook else []
+            steps = self.track(students, "Reading", len(students))
+            submissions = [self._take_in(student, lessons) for student in steps]
+        submissions += [Submission(student, standing="absent") for student in absent]
+        return sorted(submissions, key=lambda submission: submission.student.id.lower()), strays
+
+    def _take_in(self, student: Person, lessons: list[Lesson]) -> Submission:
+        submission = Submission(student)
+        try:
+            with ExitStack() as stack:
+                offers, notes = take_in(student, self.course, lessons, stack)
+                for lesson, offer in offers.items():
+                    submission.doubts |= {lesson: offer.doubt} if offer.doubt else {}
+                    for rank, draft in enumerate(offer.drafts):
+                        folder = self.folder.stage(student.id, lesson, rank, draft.files())
+                        sent_as, path = one_line(str(draft.source.path)), folder / draft.answer.name
+                        staged = Staged(
+                            sent_as, path, draft.answer.digest, bool(draft.written or draft.problem)
+                        )
+                        submission.drafts.setdefault(lesson, []).append(staged)
+        except Refused as refusal:
+            return Submission(student, standing="refused", problem=one_line(str(refusal))[:500])
+        student.notes += notes
+        return submission
+
+    def _describe(
+        self,
+        settings: Settings,
+        lessons: list[Lesson],
+        gradebook: Gradebook | None,
+        submissions: list[Submission],
+    ) -> Description:
+        present = [s for s in submissions if s.standing != "absent"]
+        drafts = [(x, draft) for s in present for x, each in s.drafts.items() for draft in each]
+        listing = [(s.student.id, s.student.size) for s in present]
+        return Description(
+            title=settings.title,
+            lessons=[lesson.name for lesson in lessons],
+            column=gradebook.title if gradebook else "",
+            download=one_line(self.download.resolve().name),
+            contents=hashlib.sha256(ascii(listing).encode()).hexdigest(),
+            students=[submission.student.id for submission in present],
+            handed_in=sorted({lesson for lesson, draft in drafts if draft.is_begun}),
+        )
+
+    def _scheme(
+        self, settings: Settings, lessons: list[Lesson], submissions: list[Submission]
+    ) -> tuple[Scheme, list[str]]:
         # No student's code runs here. Asking for the sandbox stops a run that lacks one early.
         launch = sandboxed_launcher if self.sandboxed and not self.scheduler else Launcher
+        options = Options(settings=settings)
         with launch(self.course) as launcher:
-            seed = self.store.open(self.seed)
-            blanks = {x.name: grade_lesson(x, None, launcher, seed=seed) for x in lessons}
+            blanks = {x.name: grade_lesson(x, None, launcher, options=options) for x in lessons}
         fingerprints = {lesson.name: fingerprint(self.course, lesson) for lesson in lessons}
-        ids = [student.id for student in students]
-        return Scheme(
+        ids = [submission.student.id for submission in submissions]
+        overrides, notes = read_overrides(self.folder.overrides, self.course, ids, blanks)
+        scheme = Scheme(
             title=settings.title,
             titles={lesson.name: lesson.title for lesson in lessons},
             blanks=blanks,
             weights={name: settings.lessons.get(name, blanks[name].max_score) for name in blanks},
-            overrides=read_overrides(self.store.overrides, self.course, ids, blanks),
-            setup=Setup(fingerprints, seed, self.sandboxed),
+            overrides=overrides,
+            setup=Setup(fingerprints, settings, self.sandboxed),
             versions=versions(),
         )
+        return scheme, notes
 
-    def _take_in(self, student: Student, lessons: list[Lesson]) -> Submission:
-        try:
-            choices, notes = take_in(student, self.course, lessons)
-        except Refused as refusal:
-            return Submission(student, standing="refused", problem=one_line(str(refusal))[:500])
-        student.notes += notes
-        kept = self.store.keep(student.id, {name: c.answer for name, c in choices.items()})
-        files = {n: GradedFile(c.sent_as, kept[n], c.answer.digest) for n, c in choices.items()}
-        return Submission(student, files)
+    def _pool(self, lessons: list[Lesson]) -> AbstractContextManager[Pool]:
+        if self.scheduler:
+            return cluster_pool(self.scheduler)
+        return local_pool(self.course, self.jobs or affordable_jobs(lessons))
 
-    def _grade(
-        self, submissions: list[Submission], lessons: list[Lesson], setup: Setup
-    ) -> tuple[int, dict[str, str]]:
-        """Grade what has no verdict yet. Gives how many got one, and the others' faults by key."""
-        new = {
-            key: (lesson, self.store.root / file.kept_as)
-            for submission in submissions
-            for lesson, file in submission.files.items()
-            if not self.store.verdict(key := setup.key(lesson, file.digest))
-        }
-        faults: dict[str, str] = {}
-        if not new:
-            return 0, faults
-        jobs = (Job(setup, lesson, Answer.read(path)) for lesson, path in new.values())
-        with (
-            cluster_pool(self.scheduler)
-            if self.scheduler
-            else local_pool(self.course, self.jobs or affordable_jobs(lessons))
-        ) as pool:
-            for key, outcome in self.track(pool.run(jobs), "Grading", len(new)):
-                if isinstance(outcome, GraderFault):
-                    faults[key] = one_line(str(outcome))[:500]
-                else:
-                    self.store.save_verdict(key, outcome)
-        return len(new) - len(faults), faults
-
-    def _verdicts(
-        self, submission: Submission, scheme: Scheme, faults: dict[str, str]
-    ) -> dict[str, LessonResult]:
-        if submission.standing != "graded":
-            return {}
-        verdicts = dict(scheme.blanks)
-        for lesson, file in submission.files.items():
-            key = scheme.setup.key(lesson, file.digest)
-            if verdict := self.store.verdict(key):
-                verdicts[lesson] = verdict
-            else:
-                del verdicts[lesson]
-                fault = faults.get(key, "Its files changed during the run.")
+    def _result(
+        self, submission: Submission, scheme: Scheme, docket: Docket, memory: Memory
+    ) -> StudentResult:
+        student, kept = submission.student, {}
+        verdicts = dict(scheme.blanks) if submission.standing == "graded" else {}
+        for lesson, drafts in submission.drafts.items():
+            try:
+                kept[lesson], verdicts[lesson] = docket.ranked(lesson, drafts)[0]
+            except NoVerdict as lack:
+                kept[lesson], fault = lack.draft, one_line(str(docket.faults[lack.key]))[:500]
                 submission.standing = "ungraded"
                 submission.problem = f"The grader failed on {lesson}. {fault}"
-        return verdicts
+                del verdicts[lesson]
+                continue
+            if others := [draft.sent_as for draft in drafts if draft != kept[lesson]]:
+                best, rest = kept[lesson].sent_as, ", ".join(others)
+                student.notes.append(f"{lesson}: graded {best}, not {rest}, which earns no more.")
+        for lesson, doubt in submission.doubts.items():
+            if lesson in verdicts and not verdicts[lesson].done:
+                del verdicts[lesson]
+                if submission.standing == "graded":
+                    submission.standing, submission.problem = "refused", doubt
+
+        files = {
+            lesson: GradedFile(
+                draft.sent_as,
+                f"files/{student.id}/{lesson}/{draft.path.name}",
+                draft.digest,
+                memory.seeds[draft.digest],
+            )
+            for lesson, draft in kept.items()
+        }
+        if overrides := scheme.overrides.get(student.id):
+            known = len(memory.overrides)
+            review_overrides(submission, overrides, verdicts, files, memory, self.folder)
+            if len(memory.overrides) > known:
+                memory.save(self.folder)
+        self.folder.keep(student.id, {lesson: draft.path.parent for lesson, draft in kept.items()})
+        return scheme.mark(submission, verdicts, files)

@@ -4,7 +4,6 @@ The judge runs pytest, which cannot share a process between threads. Local threa
 alike therefore hand each job to a process of their own, as a line of JSON.
 """
 
-import hashlib
 import os
 import subprocess
 import sys
@@ -15,36 +14,41 @@ from pathlib import Path
 import msgspec
 
 from nncourse.course import Course
-from nncourse.errors import GraderFault, UsageError
+from nncourse.errors import BrokenCheck, GraderFault, UsageError
+from nncourse.judge.options import Options
+from nncourse.judge.store import fingerprint, verdict_key
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
+from nncourse.settings import Settings
 
 ATTEMPTS = 3
 JOBS_PER_PROCESS = 250  # pytest keeps a little of every run
 
 
 class Setup(msgspec.Struct, frozen=True):
-    """All that decides a verdict, apart from the answer."""
+    """All that decides a verdict, apart from the answer and its seed."""
 
     fingerprints: dict[str, str]  # by lesson name
-    seed: int
+    settings: Settings
     sandboxed: bool
 
-    def key(self, lesson: str, digest: str) -> str:
-        parts = (lesson, self.fingerprints[lesson], self.seed, self.sandboxed, digest)
-        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+    def key(self, lesson: str, digest: str, seed: int) -> str:
+        return verdict_key(self.fingerprints[lesson], self.settings, seed, self.sandboxed, digest)
 
 
 class Job(msgspec.Struct, frozen=True):
     setup: Setup
     lesson: str
     answer: Answer
+    seed: int
+    key: str
 
 
 class Reply(msgspec.Struct):
     result: LessonResult | None = None
     fault: str = ""
     misuse: str = ""
+    broken_check: str = ""
 
 
 class GradingProcess:
@@ -97,6 +101,8 @@ class Graders:
             reply = self.processes[thread].ask(job)
             if reply.result:
                 return reply.result
+            if reply.broken_check:
+                raise BrokenCheck(reply.broken_check)
             self.processes.pop(thread).close()
             if reply.misuse:
                 raise UsageError(reply.misuse)
@@ -113,10 +119,9 @@ class Graders:
 
 
 def serve(course: Course) -> None:
-    from nncourse.classroom.sandbox import sandboxed_launcher
-    from nncourse.judge.cache import fingerprint
     from nncourse.judge.grade import grade_lesson
-    from nncourse.judge.launch import Launcher
+    from nncourse.process.launch import Launcher
+    from nncourse.process.sandbox import sandboxed_launcher
 
     with ExitStack() as stack:
         # Private copies, so that nothing a check prints or starts can touch the conversation.
@@ -138,7 +143,12 @@ def serve(course: Course) -> None:
                 if launcher is None:
                     launch = sandboxed_launcher if job.setup.sandboxed else Launcher
                     launcher = stack.enter_context(launch(course))
-                reply = Reply(grade_lesson(lesson, job.answer, launcher, seed=job.setup.seed))
+                options = Options(settings=job.setup.settings)
+                reply = Reply(grade_lesson(lesson, job.answer, launcher, job.seed, options))
+            except BrokenCheck as error:
+                reply = Reply(broken_check=str(error))
+            except GraderFault as error:
+                reply = Reply(fault=str(error))
             except UsageError as error:
                 reply = Reply(misuse=str(error))
             except Exception as error:

@@ -1,28 +1,40 @@
 """Turn a student's verdicts, the weights and the overrides into the result that is stored."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from nncourse.classroom.jobs import Setup
-from nncourse.classroom.platforms import Student
-from nncourse.classroom.settings import Override
-from nncourse.results import FORMAT, LessonResult
+from nncourse.classroom.overrides import Override
+from nncourse.classroom.platforms import Person
+from nncourse.results import FORMAT, LessonResult, Points, total
 
-Standing = Literal["graded", "refused", "ungraded", "absent"]
+Standing = Literal["graded", "refused", "ungraded", "absent", "held"]
 
 
 class GradedFile(Struct, frozen=True):
     sent_as: str
     kept_as: str  # relative to the output folder
-    digest: str  # covers the student's own modules that it imports
+    digest: str  # of its code, and the student's own modules that it imports
+    seed: int
+
+
+class Staged(Struct, frozen=True):
+    """A draft that waits in the output folder for its verdict."""
+
+    sent_as: str
+    path: Path
+    digest: str
+    is_begun: bool
 
 
 @dataclass
 class Submission:
-    student: Student
-    files: dict[str, GradedFile] = field(default_factory=dict)  # by lesson name
+    student: Person
+    drafts: dict[str, list[Staged]] = field(default_factory=dict)  # by lesson name, as are the rest
+    doubts: dict[str, str] = field(default_factory=dict)
     standing: Standing = "graded"
     problem: str = ""
 
@@ -42,8 +54,9 @@ class StudentResult(Struct, kw_only=True):
     points: dict[str, float | None]  # by lesson, after overrides
     overrides: list[Override]
     notes: list[str]
-    score: int | None  # as the checks gave it
-    max_score: int
+    flags: list[str]  # notes for the instructor alone
+    score: Points | None  # as the checks gave it
+    max_score: Points
     lessons: list[LessonResult]
     files: dict[str, GradedFile]
     seed: int
@@ -52,7 +65,7 @@ class StudentResult(Struct, kw_only=True):
     versions: dict[str, str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scheme:
     """How this class is marked. The tables are by lesson name, and `overrides` by student."""
 
@@ -63,21 +76,35 @@ class Scheme:
     overrides: dict[str, list[Override]]
     setup: Setup
     versions: dict[str, str]
+    seed: int = 0
 
     @property
     def out_of(self) -> float:
         return round(sum(self.weights.values()), 6)
 
-    def mark(self, submission: Submission, verdicts: dict[str, LessonResult]) -> StudentResult:
+    def mark(
+        self,
+        submission: Submission,
+        verdicts: dict[str, LessonResult],
+        files: dict[str, GradedFile],
+    ) -> StudentResult:
         student = submission.student
         overrides = self.overrides.get(student.id, [])
         points = {name: _points(name, verdicts.get(name), overrides) for name in self.blanks}
         shares = [
             self.weights[name] * earned / self.blanks[name].max_score
             for name, earned in points.items()
-            if earned is not None
+            if earned is not None and self.blanks[name].max_score
         ]
-        complete = len(verdicts) == len(self.blanks)
+        unmarked = [name for name, earned in points.items() if earned is None]
+        flags = student.flags + [line for v in verdicts.values() for line in v.concerns]
+        if overrides and unmarked:
+            flags.append(
+                f"The overrides give no mark yet, because the checks could not mark "
+                f"{', '.join(unmarked)}. Add a row with no task for each, to set its points."
+            )
+        is_complete = len(verdicts) == len(self.blanks)
+        newer_seeds = [file.seed for file in files.values() if file.seed != self.seed]
         return StudentResult(
             student=student.id,
             name=student.name,
@@ -85,16 +112,17 @@ class Scheme:
             status=submission.standing,
             problem=submission.problem,
             late=student.late,
-            mark=round(sum(shares), 6) if len(shares) == len(points) else None,
+            mark=None if unmarked or submission.standing == "held" else round(sum(shares), 6),
             out_of=self.out_of,
             points=points,
             overrides=overrides,
             notes=student.notes,
-            score=sum(verdict.score for verdict in verdicts.values()) if complete else None,
-            max_score=sum(blank.max_score for blank in self.blanks.values()),
+            flags=flags,
+            score=total(verdict.score for verdict in verdicts.values()) if is_complete else None,
+            max_score=total(blank.max_score for blank in self.blanks.values()),
             lessons=list(verdicts.values()),
-            files=submission.files,
-            seed=self.setup.seed,
+            files=files,
+            seed=newer_seeds[0] if newer_seeds else self.seed,
             sandboxed=self.setup.sandboxed,
             fingerprints=self.setup.fingerprints,
             versions=self.versions,
@@ -107,4 +135,4 @@ def _points(lesson: str, verdict: LessonResult | None, overrides: list[Override]
     }
     if "" in by_hand or verdict is None:
         return by_hand.get("")
-    return sum(by_hand.get(task.name, task.score) for task in verdict.tasks)
+    return total(by_hand.get(task.name, task.score) for task in verdict.tasks)

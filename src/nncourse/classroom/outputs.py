@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.gradebook import Gradebook
 from nncourse.classroom.marks import Scheme, Standing, StudentResult
-from nncourse.classroom.store import Store
 from nncourse.classroom.tables import Table, format_number, inert
 from nncourse.files import write_atomically
 from nncourse.output.html import render
@@ -33,15 +33,17 @@ class Row(NamedTuple):
 class ClassReport:
     """Keeps a short row per student and a few counts, so memory barely grows with the class."""
 
-    def __init__(self, store: Store, scheme: Scheme, gradebook: Gradebook | None) -> None:
-        self.store, self.scheme, self.gradebook = store, scheme, gradebook
+    def __init__(self, folder: OutputFolder, scheme: Scheme, gradebook: Gradebook | None) -> None:
+        self.folder, self.scheme, self.gradebook = folder, scheme, gradebook
         self.rows: list[Row] = []
         self.notes: list[str] = []
         self.newly_graded = 0
         self.handed_in: Counter[str] = Counter()
         self.statuses: Counter[tuple[str, str, str]] = Counter()
         self.mistakes: Counter[tuple[str, str, str]] = Counter()
-        self.examples: dict[str, str] = {}  # a mistake's own words have # for each figure
+        self.examples: dict[
+            tuple[str, str, str], str
+        ] = {}  # a mistake's own words have # for each figure
 
     @property
     def marks(self) -> list[float]:
@@ -50,11 +52,11 @@ class ClassReport:
     def add(self, result: StudentResult) -> None:
         commands = {name: self._command(name, result) for name in result.files}
         page = self._render("feedback.html", result=result, commands=commands)
-        write_atomically(self.store.root / "feedback" / f"{result.student}.html", page)
+        write_atomically(self.folder.root / "feedback" / f"{result.student}.html", page)
         stored = msgspec.json.format(msgspec.json.encode(result)) + b"\n"
-        write_atomically(self.store.root / "results" / f"{result.student}.json", stored)
+        write_atomically(self.folder.root / "results" / f"{result.student}.json", stored)
 
-        notes = [result.problem, *result.notes]
+        notes = [result.problem, *result.flags, *result.notes]
         notes += [f"Override of {o.task or o.lesson}: {o.reason}" for o in result.overrides]
         if self.gradebook:
             notes.append(self.gradebook.enter(result.student, result.mark, result.out_of))
@@ -67,15 +69,16 @@ class ClassReport:
                 for task in lesson.tasks:
                     self.statuses[lesson.name, task.name, task.status] += 1
                     if task.status == "failed" and task.mistake:
-                        self.mistakes[lesson.name, task.name, task.mistake] += 1
-                        self.examples.setdefault(task.mistake, task.message[-400:])
+                        key = lesson.name, task.name, task.mistake
+                        self.mistakes[key] += 1
+                        self.examples.setdefault(key, task.message[-400:])
 
     def finish(self) -> None:
-        write_atomically(self.store.root / "grades.csv", self._grades().to_bytes())
+        write_atomically(self.folder.root / "grades.csv", self._grades().to_bytes())
         if self.gradebook:
-            write_atomically(self.store.upload, self.gradebook.table.to_bytes())
+            write_atomically(self.folder.upload, self.gradebook.table.to_bytes())
         else:
-            self.store.upload.unlink(missing_ok=True)  # an earlier run's marks may be out of date
+            self.folder.upload.unlink(missing_ok=True)  # an earlier run's marks may be out of date
         marks = self.marks
         bands = Counter(min(BANDS - 1, int(BANDS * m / self.scheme.out_of + 1e-6)) for m in marks)
         page = self._render(
@@ -85,14 +88,20 @@ class ClassReport:
             mean=statistics.fmean(marks) if marks else None,
             median=statistics.median(marks) if marks else None,
         )
-        write_atomically(self.store.root / "class.html", page)
+        write_atomically(self.folder.root / "class.html", page)
 
     def _render(self, template: str, **values: object) -> bytes:
         return render(template, scheme=self.scheme, number=format_number, **values)
 
     def _command(self, lesson: str, result: StudentResult) -> str:
-        folder = self.store.root / Path(result.files[lesson].kept_as).parent
-        options = ["--exercises", str(folder), "--seed", str(result.seed), "--no-cache"]
+        folder = self.folder.root / Path(result.files[lesson].kept_as).parent
+        options = [
+            "--exercises",
+            str(folder),
+            "--seed",
+            str(result.files[lesson].seed),
+            "--no-cache",
+        ]
         options += ["--sandbox"] if result.sandboxed else []
         return shlex.join(["nncourse", "check", lesson, *options])
 

@@ -4,58 +4,55 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from nncourse.classroom.archives import File, Item, Refused
+from nncourse.classroom.naming import Naming, is_mark, recognise
 from nncourse.output.terminal import plain
 
 ARCHIVE_SUFFIX = re.compile(r"(?i)\.(zip|rar|7z|tar|tgz|tar\.(gz|bz2|xz))$")
-NAMING = {
-    "Moodle": re.compile(
-        r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)", re.S
-    ),
-    "Blackboard": re.compile(
-        r"(?P<id>.+?_(?P<name>[^_]+))_attempt_(?P<attempt>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))",
-        re.S,
-    ),
-    "Canvas": re.compile(
-        r"(?:(?P<name>\w*?)_)??(?P<late>LATE_|late_)?(?P<id>\d+|anon_[A-Za-z0-9]+)"
-        r"_(?:\d+_|(?=(?:text|link)\.html$))(?P<file>.+)",
-        re.S,
-    ),
-}
 
 
 @dataclass
-class Student:
+class Person:
     id: str  # unique, and safe as a file name
     name: str
     platform: str = ""
     platform_id: str = ""
     late: str = ""
     notes: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)  # notes for the instructor alone
     sent: list[tuple[Item, str]] = field(default_factory=list)  # with the name the student gave it
+    size: int = 0  # of the files that have been listed
 
     def files(self) -> Iterator[File]:
         for item, own_name in self.sent:
             for file in item.files():
+                self.size += file.size
                 yield file if item.is_folder else replace(file, path=PurePosixPath(own_name))
 
 
-def find_students(items: list[Item]) -> tuple[list[Student], list[str]]:
-    """The students in a download, and the names of the files that belong to none."""
-    platform = _platform_of(items)
-    groups: dict[tuple[str, str], list[tuple[Item, dict[str, str]]]] = defaultdict(list)
+def find_students(
+    items: list[Item], roster: Collection[str] = ()
+) -> tuple[list[Person], list[str]]:
+    """The students in a download, and the names of the files that belong to none.
+
+    `roster` has the platform's numbers for the students, where a gradebook gives them.
+    """
+    platform, namings = recognise(items, roster)
+    if not platform and len(items) == 1 and _is_class_folder(items[0]):
+        return find_students(items[0].inner(), roster)
+    groups: dict[tuple[str, str], list[tuple[Item, Naming]]] = defaultdict(list)
     strays = []
     for item in items:
-        if parts := _parse(platform, item):
-            groups[platform, parts["id"] or parts["name"]].append((item, parts))
+        if naming := namings.get(item.name):
+            groups[platform, naming.id or naming.name].append((item, naming))
         elif item.is_folder or ARCHIVE_SUFFIX.search(item.name):
             name = item.name if item.is_folder else ARCHIVE_SUFFIX.sub("", item.name)
-            groups["", name].append((item, {"name": name, "file": item.name}))
+            groups["", name].append((item, Naming(name, file=item.name)))
         else:
             strays.append(one_line(item.name))
     students = {key: _student(key[0], group) for key, group in groups.items()}
@@ -73,39 +70,33 @@ def one_line(text: str) -> str:
 
 
 def student_id(name: str, platform_id: str = "") -> str:
-    safe_name = re.sub(r"[^\w.@-]+", "_", name).strip("_.@-")[:50]
+    # Many scripts write their vowels as combining marks, which `\w` leaves out.
+    letters = "".join(c if re.match(r"[\w.@-]", c) or is_mark(c) else " " for c in name)
+    safe_name = "_".join(letters.split()).strip("_.@-")[:50]
     return "_".join(filter(None, [safe_name, platform_id])) or "unnamed"
 
 
-def _platform_of(items: list[Item]) -> str:
-    # By most of the names: one student's `report_2024_01_final.zip` does not make it Canvas.
-    for platform in NAMING:
-        if 2 * sum(bool(_parse(platform, item)) for item in items) >= max(len(items), 1):
-            return platform
-    return ""
+def _is_class_folder(item: Item) -> bool:
+    """Whether a zip's only folder holds many students' work, and not one student's."""
+    inner = item.inner()
+    if recognise(inner)[0]:
+        return True
+    parcels = [each for each in inner if each.is_folder or ARCHIVE_SUFFIX.search(each.name)]
+    return len(parcels) > 1 and not any(re.match(r"(?i)ex\d|exercises$", i.name) for i in inner)
 
 
-def _parse(platform: str, item: Item) -> dict[str, str] | None:
-    if not platform or (item.is_folder and platform != "Moodle"):
-        return None
-    match = NAMING[platform].fullmatch(item.name)
-    return match.groupdict("") if match else None
-
-
-def _student(platform: str, group: list[tuple[Item, dict[str, str]]]) -> Student:
-    attempts = sorted({parts.get("attempt", "") for _, parts in group})
-    group = [(item, parts) for item, parts in group if parts.get("attempt", "") == attempts[-1]]
+def _student(platform: str, group: list[tuple[Item, Naming]]) -> Person:
+    attempts = sorted({naming.attempt for _, naming in group})
+    group = [(item, naming) for item, naming in group if naming.attempt == attempts[-1]]
     first = group[0][1]
-    name, platform_id = one_line(first["name"]), first.get("id", "")
-    student = Student(student_id(name, platform_id), name or platform_id, platform, platform_id)
-    student.late = "late" if first.get("late") else ""
-    student.sent = [
-        (item, parts["file"]) for item, parts in group if item.is_folder or parts["file"]
-    ]
+    name = one_line(first.name)
+    student = Person(student_id(name, first.id), name or first.id, platform, first.id)
+    student.late = "late" if first.is_late else ""
+    student.sent = [(item, naming.file) for item, naming in group if item.is_folder or naming.file]
     if len(attempts) > 1:
         student.notes.append(f"Of {len(attempts)} attempts, the last was graded ({attempts[-1]}).")
     if platform == "Blackboard":
-        receipts = [item for item, parts in group if not parts["file"]]
+        receipts = [item for item, naming in group if not naming.file]
         student.name, student.platform_id = _read_receipt(receipts) or (name, name)
         student.id = student_id(student.platform_id)
     return student
@@ -115,6 +106,6 @@ def _read_receipt(receipts: list[Item]) -> tuple[str, str] | None:
     """The full name and the user name, which a file name cuts short if it has an underscore."""
     for file in (file for receipt in receipts for file in receipt.files()):
         with suppress(Refused):
-            if match := re.match(r".*?: (.*) \((.+)\)", file.read().decode(errors="replace")):
+            if match := re.match(r".*?: (.*) \((.+)\)", file.read(1000).decode(errors="replace")):
                 return one_line(match[1]), one_line(match[2])
     return None

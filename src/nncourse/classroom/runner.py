@@ -12,7 +12,7 @@ import psutil
 from nncourse.classroom.jobs import Graders, Job
 from nncourse.course import Course, Lesson
 from nncourse.errors import GraderFault
-from nncourse.judge.watchdog import container_memory
+from nncourse.process.watchdog import container_memory
 from nncourse.results import LessonResult
 
 KERAS_JOB_BYTES = 2 * 2**30
@@ -31,7 +31,7 @@ class Pool:
         running: dict[Future[LessonResult], str] = {}
         while True:
             for job in islice(waiting, max(0, 2 * self.size() - len(running))):
-                running[self.submit(job)] = job.setup.key(job.lesson, job.answer.digest)
+                running[self.submit(job)] = job.key
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nncourse.errors import UsageError
+from nncourse.files import read_text
+
+MAX_TITLE_ROWS = 10  # above a header
 
 
 @dataclass
@@ -20,7 +23,7 @@ class Table:
     @classmethod
     def read(cls, path: Path) -> "Table":
         text = read_text(path)
-        delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+        delimiter = max(",;\t", key=lambda mark: _most_in_a_row(text, mark))
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
         try:
             rows = list(reader)
@@ -34,21 +37,24 @@ class Table:
         """The rows that hold something, numbered as a spreadsheet shows them."""
         return [(n, row) for n, row in enumerate(self.rows, 1) if "".join(row).strip()]
 
+    def from_header(self, *headers: set[str]) -> list[tuple[int, list[str]]]:
+        """The filled rows from the first that has one of these sets of titles; else all of them."""
+        rows = self.filled_rows
+        for at, (_, row) in enumerate(rows[:MAX_TITLE_ROWS]):
+            if any(header <= {name.strip().lower() for name in row} for header in headers):
+                return rows[at:]
+        return rows
+
     def to_bytes(self) -> bytes:
         text = io.StringIO()
         csv.writer(text, delimiter=self.delimiter, lineterminator=self.newline).writerows(self.rows)
         return text.getvalue().encode(self.encoding)
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(
-            f'{path} is not UTF-8 text. Save it as UTF-8 (in Excel, as "CSV UTF-8").'
-        ) from error
+def _most_in_a_row(text: str, mark: str) -> int:
+    """How many cells this delimiter makes in the first lines, not counting a title's."""
+    lines = re.sub(r'"[^"]*"', "", text[:20_000]).splitlines()
+    return max((line.count(mark) for line in lines[:MAX_TITLE_ROWS]), default=0)
 
 
 def cell(row: list[str], column: int) -> str:
@@ -57,7 +63,8 @@ def cell(row: list[str], column: int) -> str:
 
 def parse_number(text: str) -> float | None:
     """As Canvas reads one: the last point or comma is the decimal mark."""
-    if not re.fullmatch(r"[0-9][0-9.,]{0,20}|[.,][0-9]{1,20}", text):
+    grouped = r"\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+"
+    if len(text) > 30 or not re.fullmatch(rf"\d+[.,]?\d*|[.,]\d+|{grouped}", text, re.ASCII):
         return None
     *whole, fraction = re.split("[.,]", text)
     return float(f"{''.join(whole)}.{fraction}" if whole else fraction)

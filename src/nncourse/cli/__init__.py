@@ -1,6 +1,7 @@
 """The `nncourse` command. Each subcommand imports what it needs only when it runs."""
 
 import io
+import os
 import signal
 import sys
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import typer
 
 from nncourse.cli import authoring, grade, lessons, student
-from nncourse.errors import GraderFault, UsageError
+from nncourse.errors import BrokenCheck, GraderFault, UsageError
 
 PANELS: dict[str, list[Any]] = {
     "Working through the course": [*lessons.COMMANDS, *student.COMMANDS],
@@ -28,6 +29,9 @@ for panel, commands in PANELS.items():
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # students' names become file names
+        os.environ["PYTHONUTF8"] = "1"
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # not every console has ✓
@@ -38,6 +42,11 @@ def main() -> None:
         app(prog_name="nncourse")
     except (UsageError, OSError) as error:
         print(error, file=sys.stderr)
+        sys.exit(2)
+    except BrokenCheck as fault:
+        print(
+            f"{fault}\nThis is not a verdict on the work: the check needs mending.", file=sys.stderr
+        )
         sys.exit(2)
     except GraderFault as fault:
         print(f"{fault} This is not a verdict on the work. Try `nncourse doctor`.", file=sys.stderr)

@@ -11,8 +11,8 @@ from nncourse.course import Course
 
 def stubs(names: LessonNames = None) -> None:
     """Write exercises/ from solutions/. A file that was edited is never overwritten."""
-    from nncourse.authoring.stubs import stub
-    from nncourse.delivery import deliver, describe
+    from nncourse.handout.delivery import deliver, describe
+    from nncourse.handout.stubs import stub
 
     course = Course.find()
     files = {lesson.filename: stub(course, lesson) for lesson in course.select(names)}

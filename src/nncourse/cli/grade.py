@@ -21,12 +21,15 @@ def grade(
     out: Annotated[Path, Option(help="Where results go. A rerun resumes.")] = Path("graded"),
     lesson: Lessons = None,
     settings: Annotated[
-        Path | None, Option(help="Lessons and weights. Default: OUT/settings.toml, if it exists.")
+        Path | None, Option(help="Lessons and weights. Default: those that OUT remembers.")
     ] = None,
     gradebook: Annotated[
         Path | None, Option(help="Your Canvas gradebook or Moodle worksheet, to fill in a copy.")
     ] = None,
     column: Annotated[str | None, Option(help="The gradebook's column for the marks.")] = None,
+    maximum: Annotated[
+        float | None, Option(min=0.01, help="That column's maximum, if the gradebook has none.")
+    ] = None,
     seed: Annotated[
         int | None,
         Option(min=0, max=2**31 - 1, help="Draws the checks' inputs. Default: random, then kept."),
@@ -43,18 +46,19 @@ def grade(
     ] = False,
 ) -> None:
     """Grade a class, and write marks, feedback pages and a file to upload."""
+    from nncourse.classroom.folder import OutputFolder
     from nncourse.classroom.grading import ClassRun
-    from nncourse.classroom.store import Store
     from nncourse.course import Course
 
     run = ClassRun(
         course=Course.find(),
         download=submissions.expanduser(),  # not every shell expands `SUBMISSIONS=~/...`
-        store=Store(out),
+        folder=OutputFolder(out),
         lessons=lesson,
         settings=settings,
         gradebook=gradebook,
         column=column,
+        maximum=maximum,
         seed=seed,
         sandboxed=not no_sandbox,
         jobs=jobs,
@@ -103,7 +107,7 @@ def _summarise(report: "ClassReport") -> None:
     from nncourse.classroom.tables import format_number
     from nncourse.output.terminal import plain
 
-    scheme, out = report.scheme, report.store.root
+    scheme, out = report.scheme, report.folder.root
     counts = Counter(row.status for row in report.rows)
     lines = [
         f"{scheme.title}: {', '.join(scheme.blanks)}",
@@ -124,8 +128,7 @@ def _summarise(report: "ClassReport") -> None:
     lines += ["", f"Class page  {out / 'class.html'}", f"Marks       {out / 'grades.csv'}"]
     lines.append(f"Feedback    {out / 'feedback'}")
     if book := report.gradebook:
-        maximum = book.maximum or format_number(scheme.out_of)
-        lines.append(f"Upload      {report.store.upload} ({book.platform}, out of {maximum})")
+        lines.append(f"Upload      {report.folder.upload} ({book.platform}, out of {book.maximum})")
     print(plain("\n".join(lines)))
 
 
@@ -139,11 +142,11 @@ def gradescope(
 ) -> None:
     """Build an autograder zip for Gradescope."""
     from nncourse.classroom.gradescope import build
-    from nncourse.classroom.settings import Settings
     from nncourse.course import Course
+    from nncourse.settings import Settings
 
     course = Course.find()
-    chosen = Settings.read(settings, course) if settings else Settings()
+    chosen = Settings.read(settings, course) if settings else Settings.of(course)
     weights = build(course, chosen, lesson, seed, out).weights
     print(f"Wrote {out}, for {', '.join(weights)}.")
     print(f"Set the autograder's points to {sum(weights.values()):g}. Keras lessons need 3 GB.")

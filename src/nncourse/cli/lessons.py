@@ -28,32 +28,25 @@ def check(
     """Grade your work. Exits with 0 if all passed, 1 if not, 2 on misuse."""
     import msgspec
 
-    from nncourse.judge.launch import Launcher
-    from nncourse.judge.options import Options
     from nncourse.output import terminal
-    from nncourse.reading.answer import read_answers
+    from nncourse.process.launch import Launcher
     from nncourse.results import Result
-    from nncourse.student.checking import check_lesson
-    from nncourse.student.work import drafts, rivalry
+    from nncourse.shelf import Shelf
+    from nncourse.student.checking import Checker
 
     course = Course.find()
-    usual = exercises or course.exercises
-    answers = read_answers(course.select(names), usual, all_required=bool(names))
-    results = {}
+    lessons, shelf, results = course.select(names), Shelf(course, exercises), {}
+    if names or not any(shelf.choice(lesson).drafts for lesson in lessons):
+        for lesson in lessons:
+            shelf.required(lesson)
     if sandbox:
-        from nncourse.classroom.sandbox import sandboxed_launcher
+        from nncourse.process.sandbox import sandboxed_launcher
     with sandboxed_launcher(course) if sandbox else Launcher(course, preload=False) as launcher:
-        for lesson, answer in answers.items():
-            folder, own = usual, [] if exercises else drafts(course, lesson)
-            if own:  # the work may be in a notebook
-                folder, answer = own[0].path.parent, own[0].answer
-            with terminal.progress(lesson.name) as show:
-                options = Options(on_progress=show)
-                results[lesson] = check_lesson(
-                    lesson, answer, folder, launcher, seed, options, cache and not sandbox
-                )
-            results[lesson].notes += rivalry(course, own)
+        checker = Checker(launcher, seed, cache)
+        for lesson in lessons:
+            draft, results[lesson] = checker.aloud(lesson, shelf)
             if not as_json:
+                folder = shelf.path(draft).parent if draft else shelf.root
                 terminal.print_lesson(lesson, results[lesson], folder)
     total = Result.of(list(results.values()), seed)
     unfinished = [lesson for lesson, result in results.items() if not result.done]
@@ -75,13 +68,15 @@ def run(
 ) -> None:
     """Run a lesson as a script: it trains, prints its figures and saves its plots."""
     from nncourse.output.terminal import shown_path
-    from nncourse.reading.answer import find_answer
+    from nncourse.shelf import Shelf
     from nncourse.student.script import run_script
 
     course = Course.find()
-    path = find_answer(course.lesson(name), exercises or course.exercises)
-    if path.suffix != ".py":
-        raise UsageError(f"{path} is a notebook: run it in Jupyter.")
+    shelf = Shelf(course, exercises)
+    draft = shelf.latest(course.lesson(name))
+    path = shelf.path(draft)
+    if not draft.answer.name.endswith(".py"):
+        raise UsageError(f"{shown_path(path)} is a notebook: run it in Jupyter.")
     raise Exit(run_script(Path(shown_path(path)), arguments or []))
 
 
@@ -100,10 +95,12 @@ def hint(
 def list_() -> None:
     """Show the lessons and how far you have got."""
     from nncourse.output.terminal import command, console
+    from nncourse.shelf import Shelf
     from nncourse.student.progress import Standing
 
     course = Course.find()
-    standings = [Standing.of(course, lesson) for lesson in course.lessons]
+    shelf = Shelf(course)
+    standings = [Standing.of(shelf, lesson) for lesson in course.lessons]
     for standing in standings:
         lesson = standing.lesson
         line = f"{lesson.number:>2}  {lesson.name:<15} {standing.summary:<23} {lesson.title}"

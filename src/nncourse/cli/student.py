@@ -39,15 +39,16 @@ def watch(
 def report(names: LessonNames = None, out: Out = None) -> None:
     """Write report.html: your progress, failures, loss curves and pictures."""
     from nncourse.files import write_atomically
-    from nncourse.judge.launch import Launcher
-    from nncourse.student.checking import check_aloud
+    from nncourse.process.launch import Launcher
+    from nncourse.shelf import Shelf
+    from nncourse.student.checking import Checker
     from nncourse.student.report import page
-    from nncourse.student.work import started
 
     course = _own_course()
     path, lessons = _destination(out, course.root / "report.html"), course.select(names)
     with Launcher(course, preload=False) as launcher:
-        results = {each: check_aloud(each, started(course, each), launcher) for each in lessons}
+        checker, shelf = Checker(launcher), Shelf(course)
+        results = {lesson: checker.aloud(lesson, shelf)[1] for lesson in lessons}
     write_atomically(path, page(course, results))
     print(f"Open this in your browser: {path.resolve().as_uri()}")
 
@@ -84,9 +85,9 @@ def notebooks(names: LessonNames = None) -> None:
     import sys
     from importlib.util import find_spec
 
-    from nncourse.delivery import describe
+    from nncourse.handout.delivery import describe
+    from nncourse.handout.notebooks import write_notebooks
     from nncourse.output.terminal import shown_path
-    from nncourse.student.notebooks import write_notebooks
 
     course = _own_course()
     for line in describe(write_notebooks(course, course.select(names))):
@@ -100,26 +101,37 @@ def notebooks(names: LessonNames = None) -> None:
 
 def submit(names: LessonNames = None, out: Out = None) -> None:
     """Zip the files to hand in as submission.zip, and show the mark that they earn."""
-    from nncourse.judge.launch import Launcher
     from nncourse.output.terminal import shown_path
-    from nncourse.student.checking import check_aloud
-    from nncourse.student.submission import best_drafts, write_zip
+    from nncourse.process.launch import Launcher
+    from nncourse.results import Result
+    from nncourse.shelf import Shelf
+    from nncourse.student.checking import Checker
+    from nncourse.student.submission import write_zip
 
     course = _own_course()
     path, lessons = _destination(out, course.root / "submission.zip"), course.select(names)
-    score = most = 0
+    shelf, results = Shelf(course), []
+    firsts = {lesson: shelf.choice(lesson).drafts[:1] for lesson in lessons}
+    chosen = {lesson: d for lesson, first in firsts.items() for d in first if not d.is_stub}
+    if not chosen:
+        raise UsageError("There is nothing to hand in: no task has been written and saved yet.")
+    write_zip(chosen, path)  # first, so that a fault of the grader keeps nobody from handing in
+    print(f"Wrote {shown_path(path)}. Checking it as your instructor will:\n", flush=True)
     with Launcher(course, preload=False) as launcher:
-        chosen = best_drafts(lessons, launcher)
-        # First, so that a fault of the grader keeps nobody from handing in.
-        files = write_zip(chosen.values(), path)
-        print(f"Hand in {shown_path(path)}. It holds {', '.join(files)}.\n", flush=True)
+        checker = Checker(launcher, use_cache=False)
         for lesson in lessons:
-            work = chosen.get(lesson)
-            result = check_aloud(lesson, [work] if work else [], launcher)
-            source = shown_path(work.path) if work else "not started, so left out"
+            best, result = checker.aloud(lesson, shelf)
+            source = "not started, so left out"
+            if best and lesson in chosen:
+                chosen[lesson], source = best, shown_path(shelf.path(best))
             print(f"{lesson.name:<16}{result.score:>3}/{result.max_score:<4} {source}")
-            score, most = score + result.score, most + result.max_score
-    print(f"{'Total':<16}{score:>3}/{most}")
+            for draft in shelf.choice(lesson).drafts:
+                if draft.problem:
+                    print(f"  {draft.problem}")
+            results.append(result)
+    total = Result.of(results, checker.seed)
+    print(f"{'Total':<16}{total.score:>3}/{total.max_score}")
+    print(f"\nHand in {shown_path(path)}. It holds {', '.join(write_zip(chosen, path))}.")
 
 
 def update(

@@ -1,20 +1,30 @@
-"""Talk to a worker that holds the student's program, and replace the worker when it dies."""
+"""Talk to a worker that holds the student's file, and replace the worker when it dies."""
+
+import time
+from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
 from nncourse import wire
+from nncourse.checks.record import Record
+from nncourse.checks.student import Evidence
 from nncourse.course import Lesson
 from nncourse.errors import GraderFault
-from nncourse.judge import watchdog
-from nncourse.judge.launch import Launcher, Worker, startup_fault
 from nncourse.judge.options import Cancelled, Options
-from nncourse.reading.program import Piece, Program
-from nncourse.reading.statements import Broken
-from nncourse.wire import Event, Execute, Failure, Spoil, Start, Value
+from nncourse.process import watchdog
+from nncourse.process.confine import pool_threads
+from nncourse.process.launch import Launcher, Worker, startup_fault
+from nncourse.reading.answer import Answer, read_statements
+from nncourse.reading.cells import Unreadable
+from nncourse.wire import STOPPED, Event, Failure, Start, StudentError, TaskState, Value
 
-LOAD_SECONDS = 15
+# For one top-level statement that the worker could not cut short by itself.
+LOAD_SECONDS, LOAD_IDLE_SECONDS = 5, 2
+MAX_FATAL_STATEMENTS = 20
+THREAD_STACK_BYTES = 8 * 2**20
 MAX_NOTES = 8
-STOPPED = "Stopped"  # the kind of failure that the judge itself reports
+PROGRESS_SECONDS = 0.25
 CRASHED = (
     "Python itself ended here, with no exception. The usual causes are a call that exits, "
     "recursion without end, and running out of memory."
@@ -22,37 +32,28 @@ CRASHED = (
 REPLIES = msgspec.msgpack.Decoder(wire.Reply)
 
 
-class StudentError(Exception):
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
-
-
-def try_worker(launcher: Launcher) -> None:
-    """Raise GraderFault unless a worker starts and can read the data."""
-    worker = launcher.worker(keras=False)
-    data = str(launcher.course.data)
-    try:
-        wire.send(worker.requests, Start(worker.folder, data, watchdog.MEMORY_BYTES))
-        wire.receive(worker.replies)
-        read = wire.Function("nncourse.datafiles", "checksums")
-        wire.send(worker.requests, wire.Call(read, wire.pack(([data], {}), str), 0))
-        if isinstance(reply := REPLIES.decode(wire.receive(worker.replies)), Failure):
-            raise GraderFault(f"A worker cannot read the data ({reply.message}).")
-    except (EOFError, OSError) as error:
-        raise startup_fault(worker.log) from error
-    finally:
-        worker.stop()
+class WorkerLost(GraderFault):
+    """Something other than the student's code ended the worker, or kept it from starting."""
 
 
 class Connection:
-    def __init__(
-        self, lesson: Lesson, program: Program, launcher: Launcher, options: Options
-    ) -> None:
-        self.lesson, self.program, self.launcher, self.options = lesson, program, launcher, options
+    def __init__(self, lesson: Lesson, answer: Answer, launcher: Launcher, options: Options):
+        self.lesson, self.answer, self.launcher, self.options = lesson, answer, launcher, options
+        self.tasks: dict[str, TaskState] = {}
+        self.shared: dict[Any, tuple[Any, Evidence]] = {}
         self.notes: list[str] = []
-        self.generation = 0  # handles from an earlier one are void
+        self.concerns: list[str] = []
+        self.is_repeatable = True  # nothing so far rests on chance, or on the world outside
         self._live: tuple[Worker, watchdog.Watchdog] | None = None
-        self._fatal: dict[Piece, Failure] = {}
+        self._fatal: dict[int, Failure] = {}
+        self._overran: dict[str, StudentError] = {}  # tasks that ran past a limit
+        self._charged = self._shown = 0.0
+        self._position = 0
+
+    @property
+    def charged(self) -> float:
+        """The seconds that this lesson's workers have taken."""
+        return self._charged + (self._live[1].charged if self._live else 0)
 
     def open(self, seconds: float) -> None:
         """Have a worker ready, with this much CPU time for what is asked of it next."""
@@ -61,14 +62,28 @@ class Connection:
             self._load()
         self._live[1].allow(seconds)
 
-    def close(self) -> None:
-        if self._live:
-            (worker, dog), self._live = self._live, None
-            dog.stop()
-            worker.stop()
-            self.generation += 1
+    def close(self, has_gone: bool = False) -> bool:
+        """Returns whether a worker that `has_gone` was killed from outside."""
+        if self._live is None:
+            return False
+        (worker, dog), self._live = self._live, None
+        dog.stop()
+        self._charged += dog.charged
+        self.shared = {}
+        return worker.stop(has_gone)
 
-    def request(self, request: wire.Request) -> Value:
+    def call(self, request: wire.Call, record: Record) -> Value:
+        task = "" if request.function.module else request.function.name
+        if task in self._overran:  # do not wait for the same endless loop again
+            raise self._overran[task]
+        try:
+            return self._request(request, record.hear)
+        except StudentError as error:
+            if task and self._live is None and error.failure.message != CRASHED:
+                self._overran[task] = error
+            raise
+
+    def _request(self, request: wire.Request, hear_training: Callable[[bytes], str]) -> Value:
         if self._live is None:
             raise StudentError(Failure(STOPPED, CRASHED))
         (worker, dog), place = self._live, ""
@@ -76,77 +91,99 @@ class Connection:
         try:
             wire.send(worker.requests, request)
             while isinstance(reply := REPLIES.decode(wire.receive(worker.replies)), Event):
-                place = reply.text if reply.kind == "place" else place
-                self._hear(reply)
-        except (EOFError, OSError, ValueError, RecursionError) as error:
-            fault = startup_fault(worker.log) if isinstance(request, Start) else None
-            self.close()
-            if dog.reason == watchdog.CANCELLED:
+                if reply.kind == "place":
+                    place = reply.text[:200]
+                elif reply.kind == "training":
+                    self._show(hear_training(reply.data))
+                elif reply.kind == "statement" and isinstance(request, wire.Load):
+                    self._position, place = max(self._position, int(reply.text)), ""
+                    dog.allow(LOAD_SECONDS, LOAD_IDLE_SECONDS)
+                elif reply.kind == "importing":
+                    dog.importing = bool(reply.text)
+                else:
+                    self._hear(reply)
+        except (EOFError, OSError, ValueError, TypeError, RecursionError) as error:
+            unborn = startup_fault(worker.log) if isinstance(request, Start) else None
+            was_killed = self.close(isinstance(error, EOFError | OSError) and not dog.breach)
+            if dog.breach == watchdog.CANCELLED:
                 raise Cancelled from None
-            if dog.reason == watchdog.OVERLOADED:
-                fault = GraderFault("This machine is too busy to finish a check in time.")
-            if fault:
-                raise fault from error
-            self._hear(Event("uncacheable"))
-            raise StudentError(Failure(STOPPED, dog.reason or CRASHED, place[:200])) from None
+            if dog.breach == watchdog.STARVED:
+                raise GraderFault(dog.breach.message) from None
+            if unborn or was_killed:
+                reason = unborn or "A worker was killed from outside. Is the machine out of memory?"
+                raise WorkerLost(str(reason)) from error
+            breach = dog.breach or watchdog.Breach(CRASHED, is_repeatable=True)
+            self.is_repeatable &= breach.is_repeatable
+            raise StudentError(Failure(STOPPED, breach.message, place)) from None
         dog.waiting = False
         if isinstance(reply, Value):
             return reply
         if reply.kind.endswith(("MemoryError", "ResourceExhaustedError")):
             self.close()
-            self._hear(Event("uncacheable"))
-            reply.kind, reply.message = STOPPED, watchdog.OUT_OF_MEMORY
+            self.is_repeatable = False
+            reply.kind, reply.message = STOPPED, watchdog.OUT_OF_MEMORY.message
         raise StudentError(reply)
 
+    def _show(self, progress: str) -> None:
+        if progress and time.monotonic() - self._shown > PROGRESS_SECONDS:
+            self._shown = time.monotonic()
+            self.options.on_progress(progress[:100])
+
     def _hear(self, event: Event) -> None:
-        text = event.text[:300]
-        if event.kind == "progress":
-            self.options.on_progress(text)
-        elif event.kind == "note" and text not in self.notes and len(self.notes) < MAX_NOTES:
-            self.notes.append(text)
-        elif event.kind == "uncacheable" and self.options.on_uncacheable:
-            self.options.on_uncacheable()
+        if event.kind == "outside":
+            self.is_repeatable = False
+        elif event.kind in ("note", "concern"):
+            heard = self.notes if event.kind == "note" else self.concerns
+            if event.text[:400] not in heard and len(heard) < MAX_NOTES:
+                heard.append(event.text[:400])
 
     def _start(self) -> None:
-        keras = self.lesson.uses_keras or self.program.uses_keras
+        keras = self.lesson.uses_keras or _imports_keras(self.answer)
         if keras:
             self.options.on_progress("starting TensorFlow")
-        worker = self.launcher.worker(keras)
+        try:
+            worker = self.launcher.worker(keras)
+        except GraderFault as fault:
+            raise WorkerLost(str(fault)) from fault
         self._live = worker, watchdog.Watchdog(worker, self.options.cancel)
-        probes = [self.lesson.probes] if self.lesson.probes.is_file() else []
+        files = dict(self.answer.helpers)
+        if self.answer.name.endswith(".py"):  # for a process that the student's code starts
+            files[self.answer.name] = self.answer.content
+        if self.lesson.probes.is_file():
+            files[self.lesson.probes.name] = self.lesson.probes.read_bytes()
         start = Start(
             folder=worker.folder,
             data=str(self.launcher.course.data),
-            memory_bytes=watchdog.MEMORY_BYTES,
-            filename=self.lesson.filename,
-            helpers=self.program.answer.helpers,
-            probes={path.name: path.read_bytes() for path in probes},
+            memory_bytes=watchdog.MEMORY_BYTES + pool_threads() * THREAD_STACK_BYTES,
+            files=files,
+            libraries=self.options.settings.libraries,
             keras=keras,
             fast_loop=self.options.fast_loop,
-            watch_reads=self.options.on_uncacheable is not None,
         )
-        self.request(start)
+        self._request(start, Record().hear)
 
     def _load(self) -> None:
-        """Run the statements that the tasks need. One that ends the worker is not tried again."""
-        for piece in self.program.needed:
-            assert self._live
-            names = sorted(self.program.binds[piece])
-            self._live[1].allow(LOAD_SECONDS)
-            try:
-                if isinstance(piece, Broken):
-                    self.request(Spoil(names, Failure(STOPPED, piece.message, piece.place)))
-                elif piece in self._fatal:
-                    self.request(Spoil(names, self._fatal[piece]))
-                else:
-                    self.request(Execute(piece.label, piece.text))
-            except StudentError as error:
-                if piece in self._fatal:
-                    raise  # the worker dies whatever it is asked
-                error.failure.place = error.failure.place or piece.place
-                if "*" in names:
-                    self._hear(Event("note", f"{piece.place}: {error.failure.message}"))
-                if self._live is None:
-                    self._fatal[piece] = error.failure
-                    return
-                self.request(Spoil(names, error.failure))
+        """Run the file. A statement that ends the worker is skipped by the next worker."""
+        statements, self._position = self.answer.statements, 0
+        load = wire.Load(self.answer.name, statements, self.lesson.tasks, self._fatal)
+        try:
+            reply = self._request(load, Record().hear)
+            states = msgspec.msgpack.decode(reply.value, type=dict[str, TaskState])
+            self.tasks = {task: states.get(task, TaskState()) for task in self.lesson.tasks}
+        except (StudentError, ValueError) as error:
+            self.close()
+            failure = getattr(error, "failure", Failure(STOPPED, CRASHED))
+            if self._position in self._fatal or len(self._fatal) == MAX_FATAL_STATEMENTS:
+                raise StudentError(failure) from None  # the worker ends whatever is skipped
+            self._fatal[self._position] = failure
+
+
+def _imports_keras(answer: Answer) -> bool:
+    for name, content in {answer.name: answer.content, **answer.helpers}.items():
+        try:
+            modules = [m for statement in read_statements(name, content) for m in statement.imports]
+        except Unreadable:  # a helper, whose import will say so
+            continue
+        if any(module.partition(".")[0] in ("keras", "tensorflow") for module in modules):
+            return True
+    return False

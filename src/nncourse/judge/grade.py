@@ -3,17 +3,15 @@
 import os
 import sys
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
-from nncourse import datasets
 from nncourse.course import Lesson
 from nncourse.errors import GraderFault
-from nncourse.judge.launch import Launcher
 from nncourse.judge.marking import Marking
 from nncourse.judge.options import Options
 from nncourse.judge.plugin import Judge
+from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
 
@@ -33,17 +31,18 @@ def grade_lesson(
 ) -> LessonResult:
     """Run the lesson's checks. Not for two threads at once: pytest runs in this process."""
     marking = Marking(lesson, answer, launcher, seed, options or Options())
-    judge = Judge(lambda _: marking)
+    judge = Judge(launcher.course, lambda _: marking)
     folder = lesson.checks.parent
-    datasets.folder = launcher.course.data
     arguments = [str(lesson.checks), "-c", os.devnull, "--rootdir", str(folder), "--noconftest"]
     arguments += ["--confcutdir", str(folder), "--disable-plugin-autoload"]
     arguments += [f"-pno:{name}" for name in UNUSED_PLUGINS]
     _forget_changed_checks(folder)
+    names = os.environ.keys() & {"PYTEST_ADDOPTS", "PYTEST_PLUGINS"}
+    users_options = {name: os.environ.pop(name) for name in names}
     try:
-        with mock.patch.dict(os.environ, PYTEST_ADDOPTS="", PYTEST_PLUGINS=""):
-            status = pytest.main(arguments, plugins=[judge])
+        status = pytest.main(arguments, plugins=[judge])
     finally:
+        os.environ.update(users_options)
         marking.connection.close()
     if judge.trouble:
         raise judge.trouble

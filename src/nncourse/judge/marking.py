@@ -1,42 +1,35 @@
-"""Turn the outcomes of one lesson's checks into a verdict for each task."""
+"""Run one lesson's checks on one answer, and keep an outcome for each."""
 
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
 from nncourse.checks import Check
+from nncourse.checks.student import Evidence, Missed, Student
 from nncourse.course import Lesson
 from nncourse.datafiles import verify_data
-from nncourse.errors import GraderFault, UsageError
-from nncourse.judge import advice
-from nncourse.judge.connection import Connection, StudentError
-from nncourse.judge.launch import Launcher
+from nncourse.errors import BrokenCheck, GraderFault, UsageError
+from nncourse.judge.blame import Setback, blame, raised, stable_name, todo
+from nncourse.judge.connection import CRASHED, Connection, WorkerLost
 from nncourse.judge.options import Options
-from nncourse.judge.student import Missed, Student
+from nncourse.judge.outcome import Outcome, verdicts
+from nncourse.judge.tampering import concerns
+from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
-from nncourse.reading.cells import Unreadable
-from nncourse.reading.program import Program
-from nncourse.reading.statements import Broken
-from nncourse.results import LessonResult, Status, TaskResult
+from nncourse.reading.cells import Place, Unreadable, read_cells
+from nncourse.results import LessonResult, TaskResult, total
+from nncourse.wire import StudentError, TaskState
 
 NUMPY_SECONDS, KERAS_SECONDS, TRAINING_SECONDS = 5, 20, 300
+LESSON_SECONDS = 120  # on top of two tries at the lesson's longest check
+TRIES = 5  # at one check, for whatever reasons
 MAX_MESSAGE_CHARACTERS = 1500
-UNUSABLE = "which is not what its docstring describes"
 PROGRESS_BAR = re.compile(r"━|s/step|^Epoch \d+/\d+$|^[\s\x08]*$")
-FIGURES = re.compile(r"(?<![\w.])-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?")
 
-
-@dataclass
-class Setback:
-    status: Status
-    message: str
-    place: str = ""
-    output: str = ""
-    mistake: str = ""
+Body = Callable[[Student], object]
 
 
 class Marking:
@@ -45,164 +38,180 @@ class Marking:
     ) -> None:
         if not __debug__:
             raise UsageError("Python's -O option turns the checks off. Unset PYTHONOPTIMIZE.")
-        self.lesson, self.options = lesson, options
-        self._unreadable = None if answer else Setback("todo", f"{lesson.filename} is missing.")
-        empty = Answer(lesson.filename, b"")
+        self.lesson, self.seed, self.options = lesson, seed, options
+        self.outcomes: list[Outcome] = []
+        self._answer, self._unusable = Answer(lesson.filename, b""), None
         try:
-            self.program = Program(answer or empty, lesson.tasks)
+            self._unwritten = answer.unwritten(lesson.tasks) if answer else lesson.tasks
+            self._answer = answer or self._answer
         except Unreadable as error:
-            self.program = Program(empty, lesson.tasks)
-            self._unreadable = Setback("failed", str(error), mistake="The file cannot be read.")
-        self.connection = Connection(lesson, self.program, launcher, options)
-        self.student = Student(self.connection, seed)
-        self._points: Counter[str] = Counter()
+            self._unwritten = []
+            self._unusable = Setback("student", str(error), "The file cannot be read.")
+        if answer is None:
+            self._unusable = Setback("student", f"{lesson.filename} is missing.", is_todo=True)
+        self.connection = Connection(lesson, self._answer, launcher, options)
+        self._checks: list[Check] = []
         self._checks_left: Counter[str] = Counter()
-        self._setbacks: dict[str, TaskResult] = {}
-        self._used: dict[str, set[str]] = {}  # by the check that failed
-        self._ever_used: dict[str, set[str]] = {}
 
     def expect(self, check: Check) -> None:
         """Count a check that is going to run."""
-        self._points[check.task] += check.points
+        self._checks.append(check)
         self._checks_left[check.task] += 1
 
-    def run(self, check: Check, name: str, body: Callable[[], object]) -> TaskResult | None:
+    def run(self, check: Check, name: str, body: Body) -> TaskResult | None:
         """Run a check unless its task has already lost. Returns the task's verdict if it has."""
-        task = check.task
-        if task in self._setbacks:
-            return self._verdict(task)
-        self.student._begin(name, 0, 0)
-        setback = self._not_ready(task) or self._attempt(check, name, body)
-        self._checks_left[task] -= 1
-        used = (self.student._used | self.program.tasks_used_by(task)) - {task}
-        self._ever_used.setdefault(task, set()).update(used)
-        if setback:
-            definition = self.program.definition(task)
-            if setback.status == "failed" and not isinstance(definition, Broken):
-                self._used[task] = used
-            self._setbacks[task] = TaskResult(
-                name=task,
-                status=setback.status,
-                score=0,
-                max_score=self._points[task],
-                message=setback.message[:MAX_MESSAGE_CHARACTERS],
-                location=setback.place[:200] or (definition.place if definition else ""),
-                call=self.student._calls.get(task, "") if setback.status == "failed" else "",
-                output=_last_lines(setback.output),
-                check=name,
-                mistake=setback.mistake or FIGURES.sub("#", setback.message)[:300],
-            )
-        if setback or not self._checks_left[task]:
-            self.options.on_task(self._verdict(task))
-        return self._verdict(task) if setback else None
+        if check.task not in self._lost:
+            outcome = self._settled_outcome(check, name, body)
+            if outcome.fault in ("check", "machine"):
+                raise (BrokenCheck if outcome.fault == "check" else GraderFault)(outcome.message)
+            self.outcomes.append(outcome)
+            self._checks_left[check.task] -= 1
+            if outcome.status != "passed" or not self._checks_left[check.task]:
+                self.options.on_task(self._verdicts()[check.task])
+        return self._verdicts()[check.task] if check.task in self._lost else None
 
     def result(self) -> LessonResult:
-        if any(left and task not in self._setbacks for task, left in self._checks_left.items()):
+        if any(left and task not in self._lost for task, left in self._checks_left.items()):
             raise GraderFault(f"Some checks of {self.lesson.name} did not run.")
-        tasks = [self._verdict(task) for task in self.lesson.tasks if task in self._checks_left]
+        tasks = list(self._verdicts().values())
         return LessonResult(
             name=self.lesson.name,
-            score=sum(task.score for task in tasks),
-            max_score=sum(task.max_score for task in tasks),
+            score=total(task.score for task in tasks),
+            max_score=total(task.max_score for task in tasks),
             tasks=tasks,
-            notes=self.program.notes[:8] + self.connection.notes,
-            measurements=self.student._measurements,
-            curves=self.student._curves,
+            notes=self.connection.notes,
+            concerns=self.connection.concerns or concerns(self._answer),
+            is_reusable=all(outcome.is_reusable for outcome in self.outcomes),
+            measurements=[figure for o in self.outcomes for figure in o.measurements],
+            curves={name: curve for o in self.outcomes for name, curve in o.curves.items()},
         )
 
-    def _not_ready(self, task: str) -> Setback | None:
-        if self._unreadable:
-            return self._unreadable
-        if self.program.definition(task) is None and not self.program.has_star_import:
-            message = f"The file has no function called {task}. Was it renamed or indented?"
-            return Setback("failed", message, self.program.answer.name)
-        return _todo(task) if self.program.is_untouched(task) else None
+    @property
+    def _lost(self) -> set[str]:
+        return {outcome.task for outcome in self.outcomes if outcome.status != "passed"}
 
-    def _attempt(self, check: Check, name: str, body: Callable[[], object]) -> Setback | None:
-        usual = KERAS_SECONDS if self.lesson.uses_keras else NUMPY_SECONDS
-        seconds = check.seconds or (TRAINING_SECONDS if check.training else usual)
-        student, setback = self.student, None
+    def _verdicts(self) -> dict[str, TaskResult]:
+        points = {
+            task: total(check.points for check in self._checks if check.task == task)
+            for task in self.lesson.tasks
+        }
+        return verdicts(points, self.outcomes, self._unwritten)
+
+    def _settled_outcome(self, check: Check, name: str, body: Body) -> Outcome:
+        """A point is lost only to what happens again: not to a lost worker, a crash or bad luck."""
+        attempt, has_crashed, missed = 0, False, None
+        for _ in range(TRIES):
+            outcome, was_unlucky = self._try(check, name, body, attempt)
+            if was_unlucky and attempt == 0 and self.options.second_try:
+                attempt, missed = 1, outcome
+            elif CRASHED in outcome.message and not has_crashed:
+                has_crashed = True
+            elif outcome.fault != "machine":
+                break
+        if missed:
+            outcome = replace(outcome, measurements=missed.measurements + outcome.measurements)
+        return outcome
+
+    def _try(self, check: Check, name: str, body: Body, attempt: int) -> tuple[Outcome, bool]:
         # Full training is not worth the wait when it rests on a task that has already failed.
-        student._barred = set(self._setbacks) if check.training else set()
-        for attempt in range(1 + self.options.second_try):
-            student._begin(name, attempt, seconds)
-            try:
+        barred = self._lost if check.training else set()
+        student = Student(self.connection, self.seed, name, attempt, barred)
+        was_unlucky = False
+        try:
+            if not (setback := self._not_ready(check)):
                 with np.errstate(all="ignore"):
-                    body()
-                return None
-            except Missed as miss:
-                setback = Setback("failed", str(miss), output=student._output)
-            except AssertionError as error:
-                return Setback("failed", _own_words(error, name), output=student._output)
-            except StudentError as error:
-                return self._raised(check.task, error)
-            except (UsageError, GraderFault):
+                    body(student)
+                if student.evidence.doubts:
+                    setback = Setback("student", student.evidence.doubts[0])
+        except Exception as error:
+            if isinstance(error, UsageError | GraderFault) and not isinstance(error, WorkerLost):
                 raise
-            except Exception as error:
-                if not student._returned:
-                    raise GraderFault(f"The check {name} is broken: {error!r}") from error
-                return Setback("failed", f"{student._returned}, {UNUSABLE} ({error}).")
-        return setback
+            if isinstance(error, StudentError) and error.failure.kind == "UsageError":
+                verify_data(self.connection.launcher.course.data)  # the student may have raised it
+            earlier = self.lesson.tasks[: self.lesson.tasks.index(check.task)]
+            sound, returned = set(earlier) - self._lost, student.evidence.returned
+            setback = blame(error, self.lesson, name, check.task, returned, sound)
+            was_unlucky = isinstance(error, Missed)
+        return self._outcome(check.task, name, setback, student.evidence), was_unlucky
 
-    def _raised(self, task: str, error: StudentError) -> Setback:
-        failure = error.failure
-        if failure.kind == "NotImplementedError" and failure.function == task:
-            return _todo(task)
-        if failure.kind == "UsageError":
-            verify_data(self.connection.launcher.course.data)  # the student may have raised it
-        message = advice.explain(failure)
-        mistake = FIGURES.sub("#", message.splitlines()[-1] if message else "")[:300]
-        sound = set(self.lesson.tasks[: self.lesson.tasks.index(task)]) - self._setbacks.keys()
-        for place, call in failure.calls:
-            if call.partition("(")[0] in sound:
-                message += (
-                    f"\nThis came from {call[:200]}, which has passed its own checks. "
-                    "Are those the shapes that its docstring asks for?"
-                )
-                return Setback("failed", message, place, failure.output, mistake)
-        return Setback("failed", message, failure.place, failure.output, mistake)
+    def _seconds(self, check: Check) -> float:
+        usual = KERAS_SECONDS if self.lesson.uses_keras else NUMPY_SECONDS
+        return check.seconds or (TRAINING_SECONDS if check.training else usual)
 
-    def _verdict(self, task: str) -> TaskResult:
-        if task not in self._setbacks:
-            points = self._points[task]
-            uses = sorted(self._ever_used[task])
-            return TaskResult(name=task, status="passed", score=points, max_score=points, uses=uses)
-        order = self.lesson.tasks.index
-        # Two tasks that need each other cannot both wait.
-        awaited = [
-            other
-            for other in self._unfinished(task)
-            if order(other) < order(task) or not self._unfinished(other)
-        ]
-        if not awaited:
-            return self._setbacks[task]
-        message = f"This needs {', '.join(awaited)}. Finish {awaited[0]} first."
-        blocked = {"status": "blocked", "message": message, "call": "", "output": "", "mistake": ""}
-        return replace(self._setbacks[task], **blocked)
+    def _not_ready(self, check: Check) -> Setback | None:
+        """Get a worker ready for the check, or say why the task cannot be called."""
+        task = check.task
+        if self._unusable or self._unwritten == self.lesson.tasks:  # so no worker need start
+            return self._unusable or todo(task)
+        limit = LESSON_SECONDS + 2 * max(map(self._seconds, self._checks))
+        if self.connection.charged > limit:
+            self.connection.is_repeatable = False
+            return Setback(
+                "student",
+                f"This was not tried: the lesson's other tasks used up its {limit:g} seconds.",
+            )
+        try:
+            self.connection.open(self._seconds(check))
+        except StudentError as error:
+            self._unusable = raised(error.failure, task)
+            return self._unusable
+        state = self.connection.tasks[task]
+        if state.is_callable and not state.is_stub:
+            return None
+        if state.failure:
+            return raised(state.failure, task)
+        if cell := self._markdown_cell(task):
+            return Setback(
+                "student",
+                f"{task} is in a Markdown cell, which Python never runs. Make it a code cell.",
+                place=str(cell),
+            )
+        if state.is_stub:
+            return todo(task)
+        message = f"The file has no function called {task}. Was it renamed or indented?"
+        return Setback("student", message, place=state.place or self._answer.name)
 
-    def _unfinished(self, task: str) -> list[str]:
-        """The other tasks that a failed check relied on, and that have not passed themselves."""
-        return [
-            other
-            for other in self.lesson.tasks
-            if other in self._used.get(task, ())
-            and (other in self._setbacks or self.program.is_untouched(other))
-        ]
+    def _markdown_cell(self, task: str) -> Place | None:
+        defines = re.compile(rf"(?m)^\s*def {task}\(").search
+        for number, cell in enumerate(read_cells(self._answer.name, self._answer.content), 1):
+            if cell.cell_type != "code" and defines(cell.text):
+                return Place(self._answer.name, number)
+        return None
+
+    def _outcome(self, task: str, check: str, setback: Setback | None, seen: Evidence) -> Outcome:
+        state = self.connection.tasks.get(task, TaskState())
+        outcome = Outcome(
+            check=check,
+            task=task,
+            status="passed",
+            used=frozenset({*seen.used, *state.uses} - {task}),
+            is_reusable=self.connection.is_repeatable,
+            measurements=tuple(seen.measurements),
+            curves=seen.curves,
+        )
+        if setback is None:
+            return outcome
+        if setback.is_todo:
+            stubs = (s.place for s in reversed(self._answer.statements) if task in s.names)
+            place = state.place or str(next(stubs, ""))
+            return replace(outcome, status="todo", message=setback.message, place=place)
+        if setback.fault == "student" and state.failure:  # its latest version did not run
+            setback, outcome = raised(state.failure, task), replace(outcome, used=frozenset())
+        if state.remarks and not setback.mistake:  # the check's guess at a cause may not hold
+            setback = setback._replace(message=setback.message.partition("\n")[0])
+        return replace(
+            outcome,
+            status="failed",
+            fault=setback.fault,
+            message="\n".join([*state.remarks, setback.message])[:MAX_MESSAGE_CHARACTERS],
+            mistake=setback.mistake or stable_name(setback.message),
+            place=(setback.place or state.place)[:200],
+            call=seen.calls.get(task, ""),
+            output=_last_lines(setback.output or seen.output),
+        )
 
 
 def _last_lines(output: str) -> str:
     """The end of what the student printed, without Keras's progress bars."""
     lines = [line for line in output[-2000:].splitlines() if not PROGRESS_BAR.search(line)]
     return "\n".join(line[:200] for line in lines[-6:])
-
-
-def _todo(task: str) -> Setback:
-    return Setback(
-        "todo", f"Read the docstring of {task}, then replace `raise NotImplementedError`."
-    )
-
-
-def _own_words(error: AssertionError, check: str) -> str:
-    """The check's message, without the expression that pytest may have added to it."""
-    message = re.split(r"(?m)^assert ", str(error))[0].strip()
-    return message or f"Expected: {check.removeprefix('test_').replace('_', ' ')}."

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from nncourse.results import TaskResult
+from nncourse.settings import Settings
 
 
 class Cancelled(BaseException):
@@ -19,9 +20,9 @@ class Options:
     train: set[str] | None = None  # the tasks whose full training runs, if not all
     fast_loop: bool = True
     second_try: bool = True
+    settings: Settings = field(default_factory=Settings)
     on_task: Callable[[TaskResult], None] = lambda task: None
     on_progress: Callable[[str], None] = lambda text: None
-    on_uncacheable: Callable[[], None] | None = None
     cancel: threading.Event = field(default_factory=threading.Event)
 
     def includes(self, task: str, is_training: bool) -> bool:

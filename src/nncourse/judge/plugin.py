@@ -1,5 +1,6 @@
 """The pytest plugin that gives checks their `student` and passes their outcomes to a Marking."""
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,20 +10,23 @@ import pytest
 
 from nncourse import datasets
 from nncourse.checks import Check
+from nncourse.checks.student import Student, generator
 from nncourse.course import Course, Lesson
-from nncourse.errors import GraderFault, UsageError
-from nncourse.judge.launch import Launcher
+from nncourse.errors import BrokenCheck, GraderFault, UsageError
+from nncourse.judge.blame import check_line
 from nncourse.judge.marking import Marking
 from nncourse.judge.options import Cancelled, Options
-from nncourse.judge.student import Student
 from nncourse.output.terminal import describe_task
-from nncourse.reading.answer import Answer, find_answer
+from nncourse.process.launch import Launcher
 from nncourse.results import TaskResult
+from nncourse.settings import Settings
+from nncourse.shelf import Shelf
 
 
 class Judge:
-    def __init__(self, start_marking: Callable[[Lesson], Marking]) -> None:
-        self._start_marking = start_marking
+    def __init__(self, course: Course, start_marking: Callable[[Lesson], Marking]) -> None:
+        datasets.read_from(course.data)
+        self._course, self._start_marking = course, start_marking
         self.markings: dict[Path, Marking] = {}
         self.trouble: BaseException | None = None
 
@@ -30,13 +34,13 @@ class Judge:
         """Hear that a check's task has not passed."""
 
     @pytest.fixture
-    def student(self, request: pytest.FixtureRequest) -> Student:
-        return self.markings[request.path].student
+    def student(self) -> None:
+        """A check is given a new `Student` at each try. A fixture has none to call."""
 
     @pytest.fixture
-    def rng(self, student: Student, request: pytest.FixtureRequest) -> np.random.Generator:
+    def rng(self, request: pytest.FixtureRequest) -> np.random.Generator:
         """Draws a check's inputs, from the run's seed."""
-        return student._generator(f"inputs of {request.node.name}")
+        return generator(self.markings[request.path].seed, f"inputs of {request.node.name}")
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -50,7 +54,9 @@ class Judge:
             marking = self.markings[item.path]
             tasks, options = marking.lesson.tasks, marking.options
             if check.task not in tasks:
-                raise pytest.UsageError(f"{item.name} checks {check.task}, which is not in HINTS.")
+                where = f"{item.path.name}:{(item.location[1] or 0) + 1}"
+                self.trouble = BrokenCheck(f"{where} checks {check.task}, which is not in HINTS.")
+                raise pytest.UsageError(str(self.trouble))
             if options.includes(check.task, check.training):
                 marking.expect(check)
                 ranks[item] = (item.path.name, check.training, tasks.index(check.task))
@@ -65,10 +71,16 @@ class Judge:
             if other is not marking:
                 other.connection.close()
         given = {name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames}
+
+        def body(student: Student) -> None:
+            # A copy, so that a check which is tried again draws the same inputs.
+            fresh = {"student": student, "rng": copy.deepcopy(given.get("rng"))}
+            pyfuncitem.obj(**{name: fresh.get(name, value) for name, value in given.items()})
+
         try:
             if marking.options.cancel.is_set():
                 raise Cancelled
-            verdict = marking.run(check, pyfuncitem.name, lambda: pyfuncitem.obj(**given))
+            verdict = marking.run(check, pyfuncitem.name, body)
         except (UsageError, GraderFault, Cancelled, KeyboardInterrupt) as trouble:
             self.trouble = trouble
             pytest.exit(str(trouble), 2)
@@ -80,7 +92,8 @@ class Judge:
         assert call.excinfo
         error = call.excinfo.value.__cause__ or call.excinfo.value
         known = isinstance(call.excinfo.value, UsageError)
-        fault = GraderFault(f"{node.name} is broken: {error!r}")
+        line = check_line(error, self._course.root / "tests") or node.name
+        fault = BrokenCheck(f"The check at {line} is broken: {type(error).__name__}: {error}")
         self.trouble = self.trouble or (call.excinfo.value if known else fault)
 
     def pytest_sessionfinish(self) -> None:
@@ -96,19 +109,19 @@ class PlainPytest(Judge):
     """The judge under `pytest tests/lessons`, where a lost task is a failed test."""
 
     def __init__(self, config: pytest.Config, course: Course) -> None:
-        datasets.folder = course.data
-        folder = Path(config.getoption("exercises", None) or course.exercises)
+        given = config.getoption("exercises", None)
+        options = Options(settings=Settings.of(course))
         launcher = Launcher(course, preload=False)
         config.add_cleanup(launcher.close)
 
         def start_marking(lesson: Lesson) -> Marking:
             try:
-                answer = Answer.read(find_answer(lesson, folder))
+                answer = Shelf(course, given and Path(given)).required(lesson)[0].answer
             except UsageError as error:
                 raise pytest.UsageError(str(error)) from error
-            return Marking(lesson, answer, launcher, config.getoption("seed", 0), Options())
+            return Marking(lesson, answer, launcher, config.getoption("seed", 0), options)
 
-        super().__init__(start_marking)
+        super().__init__(course, start_marking)
 
     def report(self, verdict: TaskResult, check: str) -> None:
         if verdict.check != check:

@@ -1,1 +1,1 @@
-"""Turn the file that a student wrote into the statements that its tasks need."""
+"""Find a student's file for a lesson, and split it into statements."""

@@ -1,109 +1,79 @@
 """A student's answer to one lesson: the file, and the modules beside it that it imports."""
 
+import contextlib
 import hashlib
-import re
-import sys
-from collections.abc import Callable
-from functools import cache
-from importlib.machinery import PathFinder
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from site import getsitepackages
 
 import msgspec
 
-from nncourse.course import Lesson
-from nncourse.errors import UsageError
+from nncourse.libraries import is_library
+from nncourse.reading.cells import NOTEBOOK, Place, Unreadable, as_notebook, read_cells
+from nncourse.reading.statements import Statement, split
 
-MAX_FILE_BYTES = 50 * 2**20  # a notebook carries its pictures
 MAX_HELPERS = 50
-
-# Words, not syntax: the imports of a file with a syntax error count too, and so do a notebook's.
-IMPORT_LINE = re.compile(rb"(?:import|from)(?:_module|__)?[ (]([^\n]{1,200})")
-MODULE_NAME = re.compile(rb"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
 
 
 class Answer(msgspec.Struct, frozen=True):
     """All that a worker gets of a student's files, so its digest covers all that matters."""
 
-    name: str  # as messages show it; the suffix tells a module from a notebook
+    name: str  # as messages show it
     content: bytes
     helpers: dict[str, bytes] = {}
 
     @classmethod
     def gather(cls, name: str, content: bytes, beside: Callable[[str], bytes | None]) -> "Answer":
         """`beside("tools/maths.py")` reads a path from the file's folder, or gives None."""
+        with contextlib.suppress(Unreadable):  # grading will say why
+            content = as_notebook(read_cells(name, content)) if NOTEBOOK.match(content) else content
         helpers: dict[str, bytes] = {}
-        tried, unread = {Path(name).name}, [("", content)]
+        tried, unread = {name}, [(name, content)]
         while unread and len(helpers) < MAX_HELPERS:
-            for path in sorted(_importable_paths(*unread.pop()) - tried):
-                tried.add(path)
-                if (found := beside(path)) is not None:
-                    helpers[path] = found
-                    unread.append((path.rpartition("/")[0], found))
+            with contextlib.suppress(Unreadable):
+                for path in sorted(set(_importable_paths(*unread.pop())) - tried):
+                    tried.add(path)
+                    if (found := beside(path)) is not None:
+                        helpers[path] = found
+                        unread.append((path, found))
         return cls(name, content, helpers)
 
     @classmethod
     def read(cls, path: Path) -> "Answer":
         def beside(relative: str) -> bytes | None:
             helper = path.parent / relative
-            return _read(helper) if helper.is_file() else None
+            return helper.read_bytes() if helper.is_file() else None
 
-        return cls.gather(path.name, _read(path), beside)
+        return cls.gather(path.name, path.read_bytes(), beside)
 
     @property
     def digest(self) -> str:
         return hashlib.sha256(msgspec.msgpack.encode(self, order="sorted")).hexdigest()
 
+    @property
+    def statements(self) -> list[Statement]:
+        """Raises `Unreadable`."""
+        return read_statements(self.name, self.content)
 
-def find_answer(lesson: Lesson, folder: Path) -> Path:
-    """The lesson's module in `folder`, or else its notebook."""
-    if found := _candidates(lesson, folder):
-        return found[0]
-    raise UsageError(
-        f"{folder / lesson.filename} is missing. `nncourse reset {lesson.name}` writes a new one."
-    )
-
-
-def read_answers(
-    lessons: list[Lesson], folder: Path, all_required: bool
-) -> dict[Lesson, Answer | None]:
-    """Each lesson's answer. A missing one is None, unless it is required or all are missing."""
-    present = [lesson for lesson in lessons if _candidates(lesson, folder)]
-    required = lessons if all_required or not present else present
-    return {
-        lesson: Answer.read(find_answer(lesson, folder)) if lesson in required else None
-        for lesson in lessons
-    }
+    def unwritten(self, tasks: list[str]) -> list[str]:
+        """The tasks that nothing in the file binds but their stubs."""
+        stubs = {name for s in self.statements if s.kind == "stub" for name in s.names}
+        others = {name for s in self.statements if s.kind != "stub" for name in s.names}
+        may_bind_any = self.helpers and "*" in others
+        return [task for task in tasks if task in stubs - others and not may_bind_any]
 
 
-def _candidates(lesson: Lesson, folder: Path) -> list[Path]:
-    paths = [folder / f"{lesson.stem}{suffix}" for suffix in (".py", ".ipynb")]
-    return [path for path in paths if path.is_file()]
+@lru_cache(maxsize=32)
+def read_statements(name: str, content: bytes) -> list[Statement]:
+    cells = enumerate(read_cells(name, content), start=bool(NOTEBOOK.match(content)))
+    return split([(Place(name, int(n)), c.text) for n, c in cells if c.cell_type == "code"])
 
 
-def _read(path: Path) -> bytes:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise UsageError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
-    return path.read_bytes()
-
-
-def _importable_paths(package: str, content: bytes) -> set[str]:
-    paths: set[str] = set()
-    for line in IMPORT_LINE.findall(content):
-        names = [name.decode().replace(".", "/") for name in MODULE_NAME.findall(line)]
-        if line.startswith(b".") and package:
-            names = [f"{package}/{name}" for name in names]
-        for name in names + [f"{names[0]}/{name}" for name in names[1:]]:
-            if not is_library(name.partition("/")[0]):
-                paths |= {f"{name}.py", f"{name}/__init__.py"}
-    return paths
-
-
-@cache
-def is_library(module: str) -> bool:
-    """Whether a student's file of this name would hide Python's or an installed package's."""
-    return (
-        module in sys.stdlib_module_names
-        or module == "nncourse"
-        or PathFinder.find_spec(module, getsitepackages()) is not None
-    )
+def _importable_paths(name: str, content: bytes) -> Iterator[str]:
+    for module in {m for statement in read_statements(name, content) for m in statement.imports}:
+        parts = module.lstrip(".").split(".")
+        if level := len(module) - len(module.lstrip(".")):
+            parts = name.split("/")[:-level] + parts
+        if all(part.isidentifier() or part == "*" for part in parts) and not is_library(parts[0]):
+            for end in range(1, len(parts) + 1):
+                yield from ("/".join(parts[:end]) + ending for ending in (".py", "/__init__.py"))

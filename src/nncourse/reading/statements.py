@@ -1,136 +1,176 @@
-"""Split source into top-level statements, so that a syntax error spoils only one of them."""
+"""Split source into top-level statements, so that an error spoils only one of them."""
 
 import ast
+import contextlib
 import re
 import time
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import Literal
 
-from nncourse.reading.cells import Cell, Unreadable, place
+import msgspec
 
+from nncourse.reading.cells import Place, Unreadable
+
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 DEFINES = re.compile(r"^(?:def|class|async def)\s+(\w+)|^(\w+)\s*(?::[^=\n]+)?=", re.MULTILINE)
 UNFINISHED = re.compile("unterminated triple|never closed|unexpected EOF")
 STRAYED_FROM_FUNCTION = re.compile("unexpected indent|outside function")
 MAX_STATEMENTS = 3000
 MAX_SALVAGE_SECONDS = 3  # of CPU time for a whole file, far more than a lesson needs
-TOO_MANY = f"The file holds over {MAX_STATEMENTS:,} statements outside its functions."
 
 
-@dataclass(frozen=True, eq=False)
-class Statement:
-    label: str
-    node: ast.stmt
-    code: str
-    first_line: int
-
-    @property
-    def text(self) -> str:
-        """Padded so that, compiled alone, it keeps its line numbers."""
-        return "\n" * (self.first_line - 1) + self.code
-
-    @property
-    def place(self) -> str:
-        return place(self.label, self.node.lineno)
+class Statement(msgspec.Struct, frozen=True):
+    place: Place
+    code: str  # or, if it is broken, the syntax error
+    kind: Literal["stub", "definition", "assignment", "scratch", "broken"]  # imports define
+    names: tuple[str, ...]  # the globals that it binds
+    imports: tuple[str, ...] = ()  # the modules that it may import, in its functions too
 
 
-@dataclass(frozen=True, eq=False)
-class Broken:
-    """Lines that are not Python, and the names that they were meant to define."""
-
-    names: frozenset[str]
-    place: str
-    message: str
-
-
-def split(cells: list[Cell]) -> list[Statement | Broken]:
-    found: list[Statement | Broken] = []
+def split(cells: list[tuple[Place, str]]) -> list[Statement]:
+    found: list[Statement] = []
     deadline = time.thread_time() + MAX_SALVAGE_SECONDS
-    for cell in cells:
-        lines = cell.text.split("\n")
-        try:
-            found += _parse(cell.label, lines, 0, len(lines))
-        except SyntaxError:
-            found += _salvage(cell.label, lines, deadline)
-        if len(found) > MAX_STATEMENTS:
-            raise Unreadable(TOO_MANY)
+    for place, text in cells:
+        for statement in _statements(place, text, bool(place.cell), deadline):
+            if len(found) == MAX_STATEMENTS:
+                raise Unreadable(f"{place.file} holds over {MAX_STATEMENTS:,} statements.")
+            found.append(statement)
     return found
 
 
-def _parse(label: str, lines: list[str], start: int, end: int) -> list[Statement]:
-    source = "\n" * start + "\n".join(lines[start:end])
+def _statements(place: Place, text: str, is_cell: bool, deadline: float) -> Iterator[Statement]:
+    """`place.line` lines come before `text`, in its file or cell."""
+    nodes, lines = None, text.split("\n")
+    with contextlib.suppress(SyntaxError):
+        nodes = _parse(text)
+    if nodes is None and is_cell:
+        from IPython.core.inputtransformer2 import TransformerManager
+
+        blank = len(text[: len(text) - len(text.lstrip())].split("\n")) - 1  # it drops these
+        with contextlib.suppress(SyntaxError, RuntimeError):
+            text = "\n" * blank + TransformerManager().transform_cell(text)
+        yield from _statements(place, text, False, deadline)
+    elif nodes is None:
+        yield from _salvage(place, lines, deadline)
+    for node in nodes or []:
+        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+        at = place._replace(line=place.line + first)
+        own = [line.encode() for line in lines[first - 1 : node.end_lineno]]
+        own[-1] = own[-1][: node.end_col_offset]  # `;` may put two statements on a line
+        own[0] = own[0][node.col_offset :]
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(attr="run_cell_magic"), [*words])) if len(
+                words
+            ) == 3 and getattr(words[0], "value", "") in ("time", "capture", "prun"):
+                yield from _statements(at, str(getattr(words[2], "value", "")), True, deadline)
+            case ast.Import(names) | ast.ImportFrom(names=names):
+                for alias in names:  # one at a time, so that a missing one costs no other
+                    node.names = [alias]
+                    yield _statement(at, ast.unparse(node), node)
+            case _:
+                yield _statement(at, b"\n".join(own).decode(), node)
+
+
+def _parse(source: str) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(source, "<student>", "exec", dont_inherit=True)  # finds a stray `return` too
-            nodes = ast.parse(source).body
+            return ast.parse(source).body
     except (ValueError, RecursionError, MemoryError) as error:
-        problem = str(error) or "the code is nested too deeply"
-        raise SyntaxError(problem, (label, start + 1, 0, "")) from error
-    if len(nodes) > MAX_STATEMENTS:
-        raise Unreadable(TOO_MANY)
-    return [_statement(label, lines, node) for node in nodes]
+        raise SyntaxError(str(error) or "the code is nested too deeply") from error
 
 
-def _statement(label: str, lines: list[str], node: ast.stmt) -> Statement:
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-    own = [line.encode() for line in lines[first - 1 : node.end_lineno]]
-    own[-1] = own[-1][: node.end_col_offset]  # `;` may put two statements on a line
-    own[0] = own[0][node.col_offset :]
-    return Statement(label, node, b"\n".join(own).decode(), first)
+def _statement(place: Place, code: str, node: ast.stmt) -> Statement:
+    names, defines, pending = [], False, list[ast.AST]([node])
+    while pending:  # not recursion: a sum of 2,500 terms is 2,500 deep
+        part = pending.pop()
+        defines |= isinstance(part, (*DEFINITIONS, ast.alias))
+        if isinstance(part, DEFINITIONS):
+            names.append(part.name)
+        elif isinstance(part, ast.alias):
+            names.append(part.asname or part.name.partition(".")[0])
+        elif isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+            names.append(part.id)
+        elif not isinstance(part, ast.Lambda | ast.comprehension):
+            pending += ast.iter_child_nodes(part)
+    found = Statement(place, code, "scratch", tuple(names), tuple(_imports(node, code)))
+    if defines:
+        return msgspec.structs.replace(found, kind="stub" if _is_stub(node) else "definition")
+    is_assignment = isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign)
+    return msgspec.structs.replace(found, kind="assignment") if is_assignment else found
 
 
-def _salvage(label: str, lines: list[str], deadline: float) -> list[Statement | Broken]:
+def _imports(node: ast.stmt, code: str) -> Iterator[str]:
+    for part in ast.walk(node) if "import" in code or "'run'" in code else ():
+        match part:
+            case ast.Import(names):
+                yield from (alias.name for alias in names)
+            case ast.ImportFrom(module, names, level):
+                start = "." * level + (f"{module}." if module else "")
+                yield from (start + alias.name for alias in names)
+            case (
+                ast.Call(
+                    ast.Name("__import__" | "import_module") | ast.Attribute(attr="import_module"),
+                    [ast.Constant(str(module)), *_],
+                )
+                | ast.Call(args=[ast.Constant("run"), ast.Constant(str(module))])
+            ):
+                yield module.strip().removesuffix(".py")
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    if isinstance(node, ast.FunctionDef):
+        match node.body[bool(ast.get_docstring(node)) :]:
+            case [ast.Raise(ast.Name(name) | ast.Call(ast.Name(name)))]:
+                return name == "NotImplementedError"
+    return False
+
+
+def _salvage(place: Place, lines: list[str], deadline: float) -> Iterator[Statement]:
+    """Cut at each line that can start a statement, and keep the pieces that parse."""
     starts = [0] + [
         number
         for number, line in enumerate(lines)
         if number and STARTS_STATEMENT.match(line) and not lines[number - 1].startswith("@")
     ]
-    if len(starts) > MAX_STATEMENTS:
-        raise Unreadable(TOO_MANY)
     starts.append(len(lines))
-    found: list[Statement | Broken] = []
-    at = 0
+    at, function = 0, set[str]()
     while at < len(starts) - 1:
-        start = starts[at]
-        try:
-            used, statements = _shortest_valid(label, lines, starts[at:], deadline)
-            found += statements
-        except SyntaxError as error:
-            used = 1
-            text = "\n".join(lines[start : starts[at + used]])
-            names = {defined or assigned for defined, assigned in DEFINES.findall(text)}
-            if text.startswith(("import", "from")):
-                names = set(re.findall(r"\w+", text))
-            if STRAYED_FROM_FUNCTION.search(error.msg) and not text.startswith(("def", "class")):
-                names |= _last_function(found)
-            line = min(error.lineno or start + 1, len(lines))
-            message = f"{type(error).__name__}: {error.msg}\n  {lines[line - 1].strip()[:200]}"
-            found.append(Broken(frozenset(names), place(label, line), message))
-        at += used
-    return found
+        start, errors = starts[at], list[SyntaxError]()
+        for end in starts[at + 1 :]:  # take in more while a string or a bracket is still open
+            if time.thread_time() > deadline:
+                raise Unreadable(f"{place.file} has too many syntax errors. Mend the first ones.")
+            try:
+                _parse(text := "\n".join(lines[start:end]))
+            except SyntaxError as error:
+                errors.append(error)
+                if UNFINISHED.search(error.msg) and end < len(lines):
+                    continue
+                yield _broken(place, lines[start : starts[at + 1]], start, errors[0], function)
+                at, function = at + 1, set()
+            else:
+                for found in _statements(
+                    place._replace(line=place.line + start), text, False, deadline
+                ):
+                    function = set(found.names) if found.code.startswith("def") else function
+                    yield found
+                at += len(errors) + 1
+            break
 
 
-def _shortest_valid(
-    label: str, lines: list[str], starts: list[int], deadline: float
-) -> tuple[int, list[Statement]]:
-    """Take in more pieces while a string or a bracket is still open."""
-    errors: list[SyntaxError] = []
-    for used, end in enumerate(starts[1:], start=1):
-        if time.thread_time() > deadline:
-            raise Unreadable(f"{label} has too many syntax errors to be read. Mend the first ones.")
-        try:
-            return used, _parse(label, lines, starts[0], end)
-        except SyntaxError as error:
-            errors.append(error)
-            if not UNFINISHED.search(error.msg):
-                break
-    raise errors[0]
-
-
-def _last_function(found: list[Statement | Broken]) -> set[str]:
-    for piece in reversed(found):
-        if isinstance(piece, Broken):
-            return set()
-        if isinstance(piece.node, ast.FunctionDef):
-            return {piece.node.name}
-    return set()
+def _broken(
+    place: Place, lines: list[str], start: int, error: SyntaxError, function: set[str]
+) -> Statement:
+    """`function` is the one defined last, which a stray line may have slipped out of."""
+    text, line = "\n".join(lines), min(error.lineno or 1, len(lines))
+    names = {defined or assigned for defined, assigned in DEFINES.findall(text)}
+    if text.startswith(("import", "from")):
+        names = set(re.findall(r"\w+", text))
+    if STRAYED_FROM_FUNCTION.search(error.msg) and not text.startswith(("def", "class")):
+        names |= function
+    said = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
+    message = f"{type(error).__name__}: {said}\n  {lines[line - 1].strip()[:200]}"
+    at = place._replace(line=place.line + start + line)
+    return Statement(at, message, "broken", tuple(sorted(names)))

@@ -1,57 +1,92 @@
-"""Check a student's own files, answering from the cache where it can."""
+"""Check a student's own files, answering from the store where it can."""
 
 import contextlib
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, field
+
+import msgspec
 
 from nncourse.course import Lesson
-from nncourse.judge.cache import Verdict, Verdicts, verdict_key
-from nncourse.judge.launch import Launcher
+from nncourse.judge.best import best_first
 from nncourse.judge.options import Options
+from nncourse.judge.store import Store, fingerprint, verdict_key
 from nncourse.output import terminal
+from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
+from nncourse.reading.chooser import Draft
 from nncourse.results import LessonResult
-from nncourse.student.work import Work, rivalry
+from nncourse.settings import Settings
+from nncourse.shelf import Shelf
+from nncourse.student.progress import remember
+
+KEPT_VERDICTS = 20  # for each lesson
 
 
-def check_lesson(
-    lesson: Lesson,
-    answer: Answer | None,
-    exercises: Path,
-    launcher: Launcher,
-    seed: int = 0,
-    options: Options | None = None,
-    use_cache: bool = True,
-) -> LessonResult:
-    """Grade an answer from the folder `exercises`, and keep the verdict as that folder's last."""
-    course, digest = launcher.course, answer.digest if answer else ""
-    verdicts, key = Verdicts(course, exercises), verdict_key(course, lesson, digest, seed)
-    if use_cache and (last := verdicts.last(lesson)) and last.is_reusable and last.key == key:
-        return last.result
-    if answer:
-        launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
-    from nncourse.judge.grade import grade_lesson
+@dataclass
+class Checker:
+    launcher: Launcher
+    seed: int = 0
+    use_cache: bool = True
+    settings: Settings = field(init=False)
 
-    doubts = [True] if launcher.confinement else []  # a sandbox's verdict may not hold outside it
-    options = replace(options or Options(), on_uncacheable=lambda: doubts.append(True))
-    result = grade_lesson(lesson, answer, launcher, seed, options)
-    with contextlib.suppress(OSError):  # a read-only folder can still be checked
-        verdicts.store(lesson, Verdict(key, seed, not doubts, result))
-    return result
+    def __post_init__(self) -> None:
+        self.settings = Settings.of(self.launcher.course)
+
+    def answer(self, lesson: Lesson, answer: Answer | None, options: Options) -> LessonResult:
+        course, is_sandboxed = self.launcher.course, bool(self.launcher.confinement)
+        store, digest = Store(course.state / "verdicts" / lesson.stem), answer and answer.digest
+        options.settings = self.settings
+        checks = fingerprint(course, lesson)
+        key = verdict_key(checks, self.settings, self.seed, is_sandboxed, digest or "")
+        if self.use_cache and (result := store.get(key)):
+            return result
+        if answer:
+            self.launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
+        from nncourse.judge.grade import grade_lesson
+
+        result = grade_lesson(lesson, answer, self.launcher, self.seed, options)
+        with contextlib.suppress(OSError):  # a read-only folder can still be checked
+            store.put(key, result)
+            store.keep_newest(KEPT_VERDICTS)
+        return result
+
+    def work(
+        self, lesson: Lesson, shelf: Shelf, options: Options, shown: Draft | None = None
+    ) -> tuple[Draft | None, LessonResult]:
+        """The file that counts and its verdict, or those of `shown`. Notes name the other files."""
+        if not (drafts := shelf.choice(lesson).drafts):
+            return None, self.answer(lesson, None, options)
+
+        def grade(draft: Draft) -> LessonResult:
+            quiet = Options(cancel=options.cancel, on_progress=options.on_progress)
+            result = self.answer(lesson, draft.answer, options if shown in (None, draft) else quiet)
+            return _under_own_name(result, draft)
+
+        in_turn = [shown, *(draft for draft in drafts if draft != shown)] if shown else drafts
+        graded = best_first(in_turn, grade)
+        if shelf.root == shelf.course.root:
+            remember(shelf, lesson, self.seed, *graded[0])
+        draft, result = next(pair for pair in graded if shown in (None, pair[0]))
+        result.notes += _rivalry(drafts, graded)
+        return draft, result
+
+    def aloud(self, lesson: Lesson, shelf: Shelf) -> tuple[Draft | None, LessonResult]:
+        with terminal.progress(lesson.name) as show:
+            return self.work(lesson, shelf, Options(on_progress=show))
 
 
-def check_work(
-    lesson: Lesson, drafts: list[Work], launcher: Launcher, options: Options | None = None
-) -> LessonResult:
-    """Grade the first of a lesson's drafts, and name the others in a note."""
-    if not drafts:
-        return check_lesson(lesson, None, launcher.course.state, launcher, options=options)
-    work = drafts[0]
-    result = check_lesson(lesson, work.answer, work.path.parent, launcher, options=options)
-    result.notes += rivalry(launcher.course, drafts)
-    return result
+def _under_own_name(result: LessonResult, draft: Draft) -> LessonResult:
+    """A file is graded under its lesson's name, but the student must find it by its own."""
+    usual, own = (msgspec.json.encode(n)[1:-1] for n in (draft.answer.name, draft.source.path.name))
+    return msgspec.json.decode(msgspec.json.encode(result).replace(usual, own), type=LessonResult)
 
 
-def check_aloud(lesson: Lesson, drafts: list[Work], launcher: Launcher) -> LessonResult:
-    with terminal.progress(lesson.name) as show:
-        return check_work(lesson, drafts, launcher, Options(on_progress=show))
+def _rivalry(drafts: list[Draft], graded: list[tuple[Draft, LessonResult]]) -> list[str]:
+    best, notes = graded[0][0], []
+    for draft in (draft for draft in drafts if draft != best):
+        note = f"{draft.source.path} holds work too, but {best.source.path} is the one that counts."
+        for other, result in graded:
+            if other == draft and (task := result.next_task):
+                said = task.message.strip().rpartition("\n")[2]
+                note += f" The other earns {result.score:g}, and stops at {task.name}: {said}"
+        notes.append(note)
+    return notes

@@ -13,10 +13,10 @@ import psutil
 from nncourse.course import Course
 from nncourse.datafiles import verify_data
 from nncourse.errors import GraderFault, UsageError
-from nncourse.judge.launch import QUIET_TENSORFLOW, Launcher
-from nncourse.judge.watchdog import container_memory
+from nncourse.libraries import is_library
 from nncourse.output.terminal import shown_path
-from nncourse.reading.answer import is_library
+from nncourse.process.launch import QUIET_TENSORFLOW, Launcher
+from nncourse.process.watchdog import container_memory
 from nncourse.student.machine import unsupported
 
 LEAST_MEMORY_GB = 3.5  # what a machine sold with 4 GB reports
@@ -66,7 +66,7 @@ def _file_names(course: Course) -> Finding:
         shown_path(path)
         for folder in dict.fromkeys([course.root, course.exercises, course.notebooks])
         for path in sorted(folder.glob("*.py"))
-        if is_library(path.stem) or path.stem in ("keras", "tensorflow", "numpy")
+        if is_library(path.stem)
     ]
     advice = f"Rename {' and '.join(hiding)}: Python imports it in place of the real library."
     return Finding("Your files' names", advice if hiding else "")
@@ -107,7 +107,7 @@ def _libraries() -> Finding:
 
 
 def _worker(course: Course) -> Finding:
-    from nncourse.judge.connection import try_worker
+    from nncourse.process.selftest import try_worker
 
     try:
         with Launcher(course, preload=False) as launcher:

@@ -6,16 +6,14 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from nncourse.classroom.archives import UNREADABLE
 from nncourse.course import CHECK_FILES, Course, Lesson
-from nncourse.delivery import LEDGER, deliver, describe, read_ledger
 from nncourse.errors import UsageError
-from nncourse.files import write_atomically
+from nncourse.files import UNREADABLE_ZIP, write_atomically
+from nncourse.handout.delivery import LEDGER, deliver, describe, read_ledger
+from nncourse.handout.material import handout, pristine
+from nncourse.handout.notebooks import notebook, write_notebooks
 from nncourse.output.terminal import command, shown_path
 from nncourse.student.backups import set_aside
-from nncourse.student.handout import handout, pristine
-from nncourse.student.notebooks import notebook, write_notebooks
-from nncourse.student.work import places
 
 
 def create(source: Course, folder: Path) -> None:
@@ -65,8 +63,8 @@ def update(course: Course, given: Path | None) -> list[str]:
 
 def reset(course: Course, lesson: Lesson) -> list[str]:
     """Put back the lesson's module and notebook. Returns what was done, in words."""
-    module, *notebooks = places(course, lesson)
-    fresh = {module: pristine(course, lesson)}
+    notebooks = [folder / f"{lesson.stem}.ipynb" for folder in (course.exercises, course.notebooks)]
+    fresh = {course.exercises / lesson.filename: pristine(course, lesson)}
     fresh |= {path: notebook(course, lesson) for path in notebooks if path.exists()}
     lines = []
     for path, content in fresh.items():
@@ -90,7 +88,7 @@ def _opened(given: Path | None) -> Iterator[Course]:
                 with zipfile.ZipFile(given) as archive:
                     wanted = [name for name in archive.namelist() if ".venv/" not in name]
                     archive.extractall(unpacked, wanted)
-            except UNREADABLE as error:
+            except UNREADABLE_ZIP as error:
                 raise UsageError(f"{given} is not a readable folder or zip: {error}.") from error
             yield _course_in(Path(unpacked), given)
 

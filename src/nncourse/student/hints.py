@@ -5,12 +5,13 @@ import msgspec
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
 from nncourse.files import write_atomically
+from nncourse.shelf import Shelf
 from nncourse.student.progress import Standing
 
 
 def next_hint(course: Course, lesson: Lesson, task: str | None = None) -> str:
     """One more hint than last time, under the earlier ones, for the task that is next."""
-    task = task or Standing.of(course, lesson).next_task
+    task = task or Standing.of(Shelf(course), lesson).next_task
     if task is None:
         return f"Every task of {lesson.name} has passed. Name a task to read its hints anyway."
     if task not in lesson.hints:

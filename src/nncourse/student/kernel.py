@@ -2,23 +2,23 @@
 
 import atexit
 import os
+import re
 import sys
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from nncourse.course import Course, Lesson
 from nncourse.errors import GraderFault, UsageError
-from nncourse.judge.launch import QUIET_TENSORFLOW, Launcher
 from nncourse.judge.options import Options
 from nncourse.output import terminal
+from nncourse.process.launch import QUIET_TENSORFLOW, Launcher
 from nncourse.reading.answer import Answer
-from nncourse.reading.cells import Unreadable
-from nncourse.reading.program import Program
-from nncourse.student.checking import check_lesson
+from nncourse.reading.cells import Cell, Unreadable, as_notebook
+from nncourse.student.checking import Checker
 from nncourse.student.hints import next_hint
+
+OWN_MAGIC = re.compile(r"\s*%(check|hint)\b.*\s*")
 
 _next_task: dict[Lesson, str] = {}
 
@@ -44,7 +44,7 @@ def _magic(action: Any, shell: Any, line: str) -> None:
 def check(course: Course, lesson: Lesson, shell: Any) -> None:
     answer = _definitions(lesson, shell.history_manager.input_hist_raw[1:])
     options = Options(on_progress=lambda text: print(f"{text:<70.70}", end="\r", flush=True))
-    result = check_lesson(lesson, answer, Path.cwd(), _launcher(course), options=options)
+    result = Checker(_launcher(course)).answer(lesson, answer, options)
     options.on_progress("")
     terminal.print_lesson(lesson, result, Path.cwd())
     if task := result.next_task:
@@ -66,21 +66,15 @@ def _launcher(course: Course) -> Launcher:
 
 
 def _definitions(lesson: Lesson, history: list[str]) -> Answer:
-    """The cells that made the current functions. Others are blank, so they spoil no cache."""
-    name = f"{lesson.stem}.ipynb"
-    program = Program(Answer(name, _as_notebook(history)), lesson.tasks)
-    places = [piece.place for task in lesson.tasks for piece in program.support(task)]
-    used = {int(place.split(", ")[1].removeprefix("cell ")) for place in places}
-    if not used:
+    """The cells as they were run. Of one that ran again, only the last run is kept."""
+    last_run = {text: at for at, text in enumerate(history) if not OWN_MAGIC.fullmatch(text)}
+    kept = set(last_run.values())
+    runs = history[: max(kept, default=-1) + 1]
+    cells = [Cell("code", text if at in kept else "") for at, text in enumerate(runs)]
+    answer = Answer.gather(f"{lesson.stem}.ipynb", as_notebook(cells), _beside)
+    if not any({"*", *lesson.tasks} & set(statement.names) for statement in answer.statements):
         raise UsageError("No task has been defined yet. Run the cells above first.")
-    cells = [text * (at in used) for at, text in enumerate(history[: max(used)], start=1)]
-    return Answer.gather(name, _as_notebook(cells), _beside)
-
-
-def _as_notebook(sources: list[str]) -> bytes:
-    cells = [{"cell_type": "code", "source": text.splitlines(keepends=True)} for text in sources]
-    # A line of code to a line, as Jupyter saves it: imports are looked for line by line.
-    return msgspec.json.format(msgspec.json.encode({"cells": cells}))
+    return answer
 
 
 def _beside(relative: str) -> bytes | None:

@@ -1,13 +1,41 @@
 """Where a student has got to, known without running any of their code."""
 
+import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from nncourse.course import Course, Lesson
-from nncourse.errors import UsageError
-from nncourse.judge.cache import Verdicts, verdict_key
+from nncourse.files import write_atomically
+from nncourse.judge.store import fingerprint, verdict_key
+from nncourse.reading.chooser import Draft
 from nncourse.results import LessonResult
-from nncourse.student.work import Work
+from nncourse.settings import Settings
+from nncourse.shelf import Shelf
+
+
+class LastCheck(msgspec.Struct):
+    key: str  # covers all the files that held work
+    seed: int
+    path: str  # of the one that counted
+    result: LessonResult
+
+
+def remember(shelf: Shelf, lesson: Lesson, seed: int, best: Draft, result: LessonResult) -> None:
+    last = LastCheck(_key(shelf, lesson, seed), seed, str(best.source.path), result)
+    with contextlib.suppress(OSError):  # a read-only folder can still be checked
+        write_atomically(_path(shelf.course, lesson), msgspec.json.encode(last))
+
+
+def _path(course: Course, lesson: Lesson) -> Path:
+    return course.state / "last" / f"{lesson.stem}.json"
+
+
+def _key(shelf: Shelf, lesson: Lesson, seed: int) -> str:
+    digests = " ".join(sorted(draft.answer.digest for draft in shelf.choice(lesson).drafts))
+    checks, settings = fingerprint(shelf.course, lesson), Settings.of(shelf.course)
+    return verdict_key(checks, settings, seed, False, digests)
 
 
 @dataclass
@@ -15,21 +43,22 @@ class Standing:
     lesson: Lesson
     path: Path  # the file that holds the work
     last: LessonResult | None  # the latest verdict
-    is_current: bool  # neither the file nor the checks have changed since then
+    is_current: bool  # neither the files nor the checks have changed since then
     untouched: list[str]
 
     @classmethod
-    def of(cls, course: Course, lesson: Lesson) -> "Standing":
+    def of(cls, shelf: Shelf, lesson: Lesson) -> "Standing":
+        if not (drafts := shelf.choice(lesson).drafts):
+            return cls(lesson, shelf.course.exercises / lesson.filename, None, False, [])
+        path = shelf.path(drafts[0])
+        untouched = [] if drafts[0].problem else drafts[0].answer.unwritten(lesson.tasks)
         try:
-            work = Work.of(course, lesson)
-        except UsageError:
-            return cls(lesson, course.exercises / lesson.filename, None, False, [])
-        verdict = Verdicts(course, work.path.parent).last(lesson)
-        is_current = verdict is not None and verdict.key == verdict_key(
-            course, lesson, work.answer.digest, verdict.seed
-        )
-        last = verdict.result if verdict else None
-        return cls(lesson, work.path, last, is_current, work.untouched)
+            last = msgspec.json.decode(_path(shelf.course, lesson).read_bytes(), type=LastCheck)
+        except (OSError, ValueError):
+            return cls(lesson, path, None, False, untouched)
+        is_current = last.key == _key(shelf, lesson, last.seed)
+        path = shelf.root / last.path if is_current and len(drafts) > 1 else path
+        return cls(lesson, path, last.result, is_current, untouched)
 
     @property
     def is_done(self) -> bool:

@@ -79,9 +79,9 @@ class Screen:
         line = Text("Course ")
         for lesson, is_done in self.done.items():
             style = "green" if is_done else "" if lesson == view.lesson else "dim"
-            line.append(
-                f"{'✓' * is_done}{lesson.number}", style + " reverse" * (lesson == view.lesson)
-            )
+            if lesson == view.lesson:
+                style += " reverse"
+            line.append(f"✓{lesson.number}" if is_done else str(lesson.number), style)
             line.append(" ")
         console.print(line.append(f" {sum(self.done.values())} of {len(self.done)} lessons done"))
         if view.finished:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from nncourse.judge.launch import QUIET_TENSORFLOW
+from nncourse.process.launch import QUIET_TENSORFLOW
 
 
 def run_script(path: Path, arguments: list[str]) -> int:
@@ -17,8 +17,9 @@ def _main() -> None:
     import logging
     import runpy
 
+    from nncourse.checks.advice import explain
     from nncourse.errors import UsageError
-    from nncourse.judge.advice import explain
+    from nncourse.reading.cells import Place
     from nncourse.worker import guards
 
     # Lessons build many models on purpose, which TensorFlow takes for needless retracing.
@@ -26,7 +27,7 @@ def _main() -> None:
     sys.argv = sys.argv[1:]
     path = sys.argv[0]
     sys.path.append(os.path.dirname(path))  # last, so that a stray keras.py hides nothing
-    guards.remember(path, Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+    guards.remember(Place(path, 0, 1), Path(path).read_text(encoding="utf-8-sig", errors="replace"))
     try:
         runpy.run_path(path, run_name="__main__")
     except KeyboardInterrupt:

@@ -1,41 +1,22 @@
-"""Choose the files to hand in, and zip them."""
+"""Zip the files to hand in."""
 
 import io
 import zipfile
-from collections.abc import Iterable
 from pathlib import Path
 
 from nncourse.course import Lesson
-from nncourse.errors import UsageError
 from nncourse.files import write_atomically
-from nncourse.judge.launch import Launcher
-from nncourse.student.checking import check_work
-from nncourse.student.work import Work, started
+from nncourse.reading.chooser import Draft
 
 
-def best_drafts(lessons: list[Lesson], launcher: Launcher) -> dict[Lesson, Work]:
-    """Each started lesson's file. Where two hold work, the one that earns more."""
-    chosen = {}
-    for lesson in lessons:
-        found = started(launcher.course, lesson)
-        if len(found) > 1:
-            found.sort(key=lambda work: -check_work(lesson, [work], launcher).score)
-        if found:
-            chosen[lesson] = found[0]
-    if not chosen:
-        raise UsageError("There is nothing to hand in: no task has been written and saved yet.")
-    return chosen
-
-
-def write_zip(works: Iterable[Work], path: Path) -> list[str]:
+def write_zip(chosen: dict[Lesson, Draft], path: Path) -> list[str]:
     """Zip the answers and the modules that they import. Returns the names in the zip."""
     files: dict[str, bytes] = {}
-    for work in works:
-        for name, content in (
-            {work.answer.name: work.answer.content} | work.answer.helpers
-        ).items():
-            if files.setdefault(name, content) != content:
-                raise UsageError(f"exercises/ and notebooks/ have different {name}. Rename one.")
+    for lesson, draft in chosen.items():
+        own = draft.files()
+        if any(files.get(name, content) != content for name, content in own.items()):
+            own = {f"{lesson.name}/{name}": content for name, content in own.items()}
+        files |= own
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)

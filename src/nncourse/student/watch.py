@@ -10,17 +10,19 @@ import watchfiles
 
 from nncourse.course import Course, Lesson
 from nncourse.errors import GraderFault, UsageError
-from nncourse.judge.launch import Launcher
 from nncourse.judge.options import Cancelled, Options
 from nncourse.output.terminal import console, shown_path
+from nncourse.process.launch import Launcher
+from nncourse.reading.answer import Answer
+from nncourse.reading.chooser import SOURCE_NAME, Draft
 from nncourse.results import LessonResult
+from nncourse.shelf import Shelf
 from nncourse.student import keyboard
-from nncourse.student.checking import check_work
+from nncourse.student.checking import Checker
 from nncourse.student.hints import next_hint
 from nncourse.student.progress import Standing
 from nncourse.student.screen import Screen, View
 from nncourse.student.script import run_script
-from nncourse.student.work import Work, drafts, places
 
 # A save is over once its folder has been quiet for a step. Keys are read every tick.
 STEP_MS, TICK_MS, DEBOUNCE_MS = 10, 20, 200
@@ -28,16 +30,16 @@ STEP_MS, TICK_MS, DEBOUNCE_MS = 10, 20, 200
 
 def watch(course: Course, first: Lesson | None) -> None:
     with Launcher(course) as launcher, ThreadPoolExecutor(max_workers=1) as grader:
-        session = Session(launcher, grader, first)
+        watcher = Watcher(launcher, grader, first)
         try:
             with contextlib.suppress(KeyboardInterrupt):
                 saves = _saves(course)
                 next(saves)  # listen before the first check, or a save during it would be missed
-                session.check(session.view.lesson)
-                while session.until_key(saves, "rq") == "r":
-                    session.run(saves)
+                watcher.check(watcher.view.lesson)
+                while watcher.until_key(saves, "rq") == "r":
+                    watcher.run(saves)
         finally:
-            session.options.cancel.set()
+            watcher.options.cancel.set()
 
 
 def _saves(course: Course) -> Iterator[set[Path]]:
@@ -61,21 +63,29 @@ def _saves(course: Course) -> Iterator[set[Path]]:
             paths = {Path(name) for _, name in changes}
             while appeared:  # what was written before its folder was watched
                 paths.update(appeared.pop().glob("*"))
-            yield {path for path in paths if path.suffix in (".py", ".ipynb")}
+            yield {path for path in paths if SOURCE_NAME.search(path.name)}
             if folders() != watched:
                 break
     raise UsageError(f"{course.exercises} is missing. `nncourse reset LESSON` writes it again.")
 
 
-class Session:
+def _files(shelf: Shelf, lesson: Lesson) -> set[Path]:
+    """The files that hold work on a lesson, and the student's modules that they import."""
+    paths = {shelf.path(draft): draft.answer.helpers for draft in shelf.choice(lesson).drafts}
+    return {*paths, *(path.parent / name for path, names in paths.items() for name in names)}
+
+
+class Watcher:
     def __init__(self, launcher: Launcher, grader: ThreadPoolExecutor, first: Lesson | None):
         self.course, self.launcher, self.grader = launcher.course, launcher, grader
-        lessons = self.course.lessons
-        self.done = {lesson: Standing.of(self.course, lesson).is_done for lesson in lessons}
-        self.view = View(first or min(lessons, key=self.done.__getitem__))
+        lessons, shelf = self.course.lessons, Shelf(self.course)
+        self.done = {lesson: Standing.of(shelf, lesson).is_done for lesson in lessons}
+        left = [lesson for lesson in lessons if not self.done[lesson]]
+        self.view = View(first or (left or lessons)[0])
         self.screen = Screen(self.done)
         self.options = Options()
-        self.drafts: list[Work] = []
+        self.answer: Answer | None = None
+        self.files: set[Path] = set()  # that the lesson on the screen was read from
         self.grading: Future[LessonResult] | None = None
 
     def until_key(self, saves: Iterator[set[Path]], keys: str) -> str:
@@ -95,20 +105,21 @@ class Session:
     def check(self, lesson: Lesson, finished: View | None = None) -> None:
         """Start grading, and abandon a run that this one outdates."""
         try:
-            found = drafts(self.course, lesson) or [Work.of(self.course, lesson)]
+            shelf = Shelf(self.course)
+            draft, self.files = shelf.latest(lesson), _files(shelf, lesson)
         except (UsageError, OSError) as error:
-            found, trouble = [], str(error)
-        if self.grading and found == self.drafts:
+            draft, trouble = None, str(error)
+        if self.grading and draft and (draft.answer, lesson) == (self.answer, self.view.lesson):
             return
         self.options.cancel.set()
-        self.drafts, self.grading, self.done[lesson] = found, None, False
+        self.grading, self.done[lesson] = None, False
         self.view = view = View(lesson, finished)
-        if not found:
+        if draft is None:
             view.trouble = trouble
             return
-        view.path = found[0].path
+        view.path, self.answer = shelf.path(draft), draft.answer
         self.options = Options(on_task=view.hear_task, on_progress=view.hear_progress)
-        self.grading = self.grader.submit(self._grade, lesson, found, self.options)
+        self.grading = self.grader.submit(self._grade, lesson, shelf, draft, self.options)
 
     def run(self, saves: Iterator[set[Path]]) -> None:
         """Hand the terminal to the lesson's script, so that `breakpoint()` works."""
@@ -126,30 +137,30 @@ class Session:
                 pass
         self._notice(saved)
 
-    def _grade(self, lesson: Lesson, found: list[Work], options: Options) -> LessonResult:
+    def _grade(self, lesson: Lesson, shelf: Shelf, draft: Draft, options: Options) -> LessonResult:
         if options.cancel.is_set():
             raise Cancelled
         # Even if the cache answers now, the next save will need both of these.
         self.launcher.warm(lesson.uses_keras)
         importlib.import_module("nncourse.judge.grade")
-        return check_work(lesson, found, self.launcher, options)
+        return Checker(self.launcher).work(lesson, shelf, options, shown=draft)[1]
 
     def _notice(self, saved: set[Path]) -> None:
         if not saved:
             return
-        lessons = sorted(self.course.lessons, key=lambda lesson: lesson != self.view.lesson)
-        own = [lesson for lesson in lessons if saved & set(places(self.course, lesson))]
-        importers = (lesson for lesson in lessons if saved & self._helpers(lesson))
-        for lesson in own[1:]:
-            self.done[lesson] = Standing.of(self.course, lesson).is_done
-        if changed := next(iter(own), None) or next(importers, None):
-            self.check(changed)
-
-    def _helpers(self, lesson: Lesson) -> set[Path]:
-        found = self.drafts[:] if lesson == self.view.lesson else []  # a helper may be deleted
-        with contextlib.suppress(UsageError, OSError):
-            found += drafts(self.course, lesson)
-        return {work.path.parent / name for work in found for name in work.answer.helpers}
+        shown, own, importers = self.view.lesson, [], []
+        with contextlib.suppress(OSError):  # a file went while it was read: that is a save too
+            shelf = Shelf(self.course)
+            for lesson in dict.fromkeys([shown, *self.course.lessons]):
+                usual = self.course.exercises / lesson.filename
+                if saved & {usual, *map(shelf.path, shelf.choice(lesson).drafts)}:
+                    own.append(lesson)
+                elif saved & _files(shelf, lesson) or (lesson == shown and saved & self.files):
+                    importers.append(lesson)
+            for lesson in own[1:]:
+                self.done[lesson] = Standing.of(shelf, lesson).is_done
+        if changed := own + importers:
+            self.check(changed[0])
 
     def _conclude(self, grading: Future[LessonResult]) -> None:
         view, self.grading = self.view, None
@@ -162,4 +173,5 @@ class Session:
         left = [lesson for lesson, is_done in self.done.items() if not is_done]
         if view.result.done and left:
             self.screen.show(view)
-            self.check(min(left, key=lambda lesson: lesson.number < view.lesson.number), view)
+            later = [lesson for lesson in left if lesson.number > view.lesson.number]
+            self.check((later or left)[0], view)

@@ -4,7 +4,8 @@ import argparse
 import gc
 import os
 
-from nncourse.worker import confine, guards, serve
+from nncourse.process import confine
+from nncourse.worker import guards, serve
 
 
 def main() -> None:
@@ -32,11 +33,11 @@ def main() -> None:
             confine.limit_resources()
         serve.serve(open(requests, "rb"), open(replies, "wb"))  # noqa: SIM115
     else:
-        from nncourse.worker import nursery
+        from nncourse.process import nursery
 
         os.close(requests)
         os.close(replies)
-        nursery.serve(options.nursery, options.confine)
+        nursery.serve(options.nursery, options.confine, serve.serve)
     guards.leave()
 
 

@@ -15,37 +15,61 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from nncourse.reading.cells import place
-from nncourse.wire import Event, Failure
+from nncourse import datafiles, wire
+from nncourse.reading.cells import Place
+from nncourse.wire import STOPPED, Event, Failure
 
 KEPT_OUTPUT = 2000
 FLOOD = 1_000_000
 HEARTBEAT_SECONDS = 0.2
+OWN_ERRANDS = ("<frozen importlib", datafiles.__file__, wire.__file__)
 
-student_files: dict[str, dict[int, str]] = {}  # label -> line number -> text
+# By the name that it was compiled under, each of the student's files or cells, and its lines.
+student_files: dict[str, tuple[Place, dict[int, str]]] = {}
 tell: Callable[[Event], None]  # set by `install`
+is_loading = False  # the top-level statements are running
 
 
-class Refused(BaseException):
+class Forbidden(BaseException):
     """Not an Exception, so that a student's `except Exception` does not hide it."""
 
 
-def remember(label: str, text: str) -> None:
-    """Count code compiled under this name as the student's."""
-    lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line}
-    student_files.setdefault(label, {}).update(lines)
+class Cut(BaseException):
+    """Ends a top-level statement that is scratch work. The message says what it was doing."""
+
+
+def remember(place: Place, code: str) -> str:
+    """Count this code as the student's. Returns the file name to compile it under."""
+    label = str(place._replace(line=0))
+    lines = {number: line.strip() for number, line in enumerate(code.split("\n"), place.line)}
+    student_files.setdefault(label, (place, {}))[1].update(lines)
+    return label
+
+
+def _place(frame: FrameType, line: int | None) -> str:
+    where = student_files[frame.f_code.co_filename][0]
+    return str(where._replace(line=line or frame.f_code.co_firstlineno))
 
 
 def student_place(frame: FrameType | None) -> str:
     for caller, line in traceback.walk_stack(frame) if frame else ():
         if caller.f_code.co_filename in student_files:
-            return place(caller.f_code.co_filename, line or caller.f_code.co_firstlineno)
+            return _place(caller, line)
     return ""
 
 
+def is_students_doing(frame: FrameType | None) -> bool:
+    """Whether their code asked for what `frame` does. An import's own work does not count."""
+    while frame and frame.f_code.co_filename not in student_files:
+        if frame.f_code.co_filename.startswith(OWN_ERRANDS):
+            return False
+        frame = frame.f_back
+    return frame is not None
+
+
 def note(text: str) -> None:
-    """Tell the student something that costs no marks. Outside their code, do nothing."""
-    if where := student_place(sys._getframe()):
+    """Tell the student something that costs no marks. Outside their tasks, do nothing."""
+    if not is_loading and (where := student_place(sys._getframe())):
         tell(Event("note", f"{where}: {text}"))
 
 
@@ -56,16 +80,24 @@ def failure(error: BaseException) -> Failure:
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_code.co_filename in student_files
     ]
-    places = [place(frame.f_code.co_filename, line) for frame, line in frames]
+    places = [_place(frame, line) for frame, line in frames]
     lines = [
-        f"{where}  {student_files[frame.f_code.co_filename].get(line, '')}"[:200]
+        f"{where}  {student_files[frame.f_code.co_filename][1].get(line, '')}"[:200]
         for where, (frame, line) in zip(places, frames, strict=True)
     ]
-    found = Failure(type(error).__name__, str(error)[:4000], trace=list(dict.fromkeys(lines))[-4:])
+    kind = STOPPED if isinstance(error, Cut) else type(error).__name__
+    found = Failure(kind, _message(error), trace=list(dict.fromkeys(lines))[-4:])
     if frames:
         found.place, found.function = places[-1], frames[-1][0].f_code.co_name
         found.calls = [(places[at], _call(frame)) for at, (frame, _) in enumerate(frames[1:5])]
     return found
+
+
+def _message(error: BaseException) -> str:
+    try:
+        return str(error)[:4000].encode(errors="replace").decode()
+    except Exception:  # the student's own `__str__` is broken
+        return ""
 
 
 def _call(frame: FrameType) -> str:
@@ -122,17 +154,18 @@ def install(send: Callable[[Event], None], memory_bytes: int) -> None:
 
     def refuse_exit(code: int = 0) -> NoReturn:
         if os.getpid() == worker and student_place(sys._getframe()):
-            raise Refused("os._exit() ends the program. Return a result instead.")
+            raise Forbidden("os._exit() ends the program. Return a result instead.")
         really_exit(code)
 
     def refuse_input(*_: Any) -> NoReturn:
-        raise Refused("input() waits for typing, and nobody types during a check. Remove it.")
+        raise Forbidden("input() waits for typing, and nobody types during a check. Remove it.")
 
     os._exit = refuse_exit  # type: ignore[assignment]
     builtins.input = refuse_input
     sys.breakpointhook = lambda *_, **__: note("breakpoint() works only under `nncourse run`.")
     sys.stdout = sys.stderr = output
     os.dup2(1, 2)
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the judge's business
     if sys.platform == "linux":
         import resource
 
@@ -140,21 +173,6 @@ def install(send: Callable[[Event], None], memory_bytes: int) -> None:
         with contextlib.suppress(ValueError):  # a lower limit is already in force
             resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
     threading.Thread(target=_report_place, daemon=True).start()
-
-
-def watch_reads(allowed: list[str]) -> None:
-    """A verdict that depends on a file which the cache does not cover must not be kept."""
-    roots = (*allowed, sys.prefix, sys.base_prefix, "/proc/", "/sys/", "/dev/", os.devnull)
-
-    def audit(event: str, details: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(details[0], int):
-            outside = not os.path.abspath(os.fsdecode(details[0])).startswith(roots)
-        else:
-            outside = event in ("subprocess.Popen", "os.system", "socket.connect")
-        if outside and student_place(sys._getframe()):
-            tell(Event("uncacheable"))
-
-    sys.addaudithook(audit)
 
 
 def _report_place() -> None:

@@ -108,24 +108,21 @@ def history_of(value: Any) -> Any:
     return getattr(value, "history", None)
 
 
-def training_runs(model: Any = None) -> list[dict[str, Any]]:
-    """What `fit` did during this check, one entry for each model that it trained."""
+def weights_digest(model: Any) -> str:
+    """Comparable with the `first_weights` of a training run."""
     from nncourse.worker.training import recorder
 
-    return [
-        {
-            "model": run.model,
-            "is_given": run.model is model,
-            "first_weights": run.first_weights,
-            "earlier_steps": run.earlier_steps,
-            "epochs": run.epochs,
-            "steps": run.steps,
-            "learning_rates": sorted(run.learning_rates),
-            "history": run.history,
-            "fits": [[rows and vars(rows) for rows in fit] for fit in run.fits[:50]],
-        }
-        for run in recorder.runs
-    ]
+    return recorder.digest(model)
+
+
+def loss_now(model: Any, x: np.ndarray, y: np.ndarray) -> float | None:
+    """The loss of the model's present predictions, as validation would measure it."""
+    import keras
+
+    with contextlib.suppress(ValueError, TypeError):  # other checks say what is wrong with it
+        given = [keras.ops.convert_to_tensor(part, "float32") for part in (x, y)]
+        return float(model.compute_loss(*given, model(given[0], training=False), training=False))
+    return None
 
 
 def outputs_by_epoch(model: Any, x: np.ndarray) -> list[np.ndarray]:
@@ -133,7 +130,7 @@ def outputs_by_epoch(model: Any, x: np.ndarray) -> list[np.ndarray]:
     from nncourse.worker.training import recorder
 
     present, found = model.get_weights(), []
-    for snapshot in next(run for run in recorder.runs if run.model is model).weights_by_epoch:
+    for snapshot in recorder.snapshots.get(model, []):
         model.set_weights(snapshot)
         found.append(outputs(model, x))
     model.set_weights(present)

@@ -1,6 +1,4 @@
-"""Answer the judge's requests: run statements, call functions, and send back plain data."""
-
-import __future__
+"""Answer the judge's requests: run the file, call functions, and send back plain data."""
 
 import contextlib
 import importlib
@@ -8,8 +6,6 @@ import os
 import sys
 import tempfile
 import threading
-import types
-from importlib.util import decode_source
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,10 +13,11 @@ import numpy as np
 from msgspec import msgpack
 
 from nncourse import datasets, wire
-from nncourse.course import PACKAGE
 from nncourse.errors import UsageError
-from nncourse.wire import Call, Event, Execute, Failure, Function, Handle, Spoil, Start, Value
-from nncourse.worker import guards, seeding
+from nncourse.wire import Call, Event, Failure, Function, Handle, Load, Start, Value
+from nncourse.worker import fence, guards, imports, seeding
+from nncourse.worker.allowance import stop_training_while_loading
+from nncourse.worker.loading import Loader
 
 
 def import_libraries(keras: bool, data: str | None) -> None:
@@ -33,101 +30,83 @@ def import_libraries(keras: bool, data: str | None) -> None:
             del sys.modules[name]
     if keras and data:
         importlib.import_module("matplotlib.pyplot")
-        datasets.folder = Path(data)
-        for path in datasets.folder.glob("*_train.npz"):
+        datasets.read_from(Path(data))
+        for path in Path(data).glob("*_train.npz"):
             with contextlib.suppress(UsageError):  # the lesson that needs the file reports it
                 datasets.arrays(path.stem)
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
-    sending = threading.Lock()
+    sending, worker = threading.Lock(), os.getpid()
 
     def send(reply: wire.Reply) -> None:
-        with sending:
-            wire.send(replies, reply)
+        if os.getpid() == worker:  # and not a copy that the student forked
+            with sending:
+                wire.send(replies, reply)
 
     def receive() -> Any:
         return msgpack.decode(wire.receive(requests, limit=np.inf), type=wire.Request)
 
+    if hasattr(os, "register_at_fork"):  # or the judge would not hear of this process's death
+        nowhere, channel = os.open(os.devnull, os.O_RDWR), replies.fileno()
+        os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, channel))
     with contextlib.suppress(EOFError, ConnectionError):
         start = receive()
         guards.install(send, start.memory_bytes)
-        session, worker = Session(start), os.getpid()
+        host = Host(start)
         send(Value())
-        while True:
-            reply = session.answer(receive())
-            if os.getpid() != worker:  # a copy that the student forked
-                return
+        while os.getpid() == worker:
+            reply = host.answer(receive())
             reply.output = guards.output.take()
             send(reply)
 
 
-class Session:
+class Host:
     """One student's module, and the objects that the judge holds handles to."""
 
     def __init__(self, start: Start) -> None:
-        self.module = types.ModuleType(Path(start.filename).stem)
-        self.module.__file__ = str(Path(start.folder, start.filename))
-        sys.modules[self.module.__name__] = self.module
         self.kept: list[Any] = []
-        self.spoiled: dict[str, Failure] = {}
-        self.keras = start.keras
+        self.handles: dict[int, Handle] = {}  # by the object's id
+        self.loader = Loader(start.folder)
 
         os.makedirs(start.folder, exist_ok=True)
         os.chdir(start.folder)
         # An import may already have made `tempfile` choose its folder.
         os.environ["TMPDIR"] = tempfile.tempdir = start.folder
         sys.path.append(start.folder)
-        for name, content in (start.helpers | start.probes).items():
+        for name, content in start.files.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(content)
-        for name, content in start.helpers.items():
-            with contextlib.suppress(SyntaxError, UnicodeError):
-                guards.remember(os.path.join(start.folder, name), decode_source(content))
 
-        datasets.folder = Path(start.data)
-        datasets.on_withheld = lambda: guards.note(
-            "while your work is checked, the loaders give training data only."
-        )
+        withheld = "while your work is checked, the loaders give training data only."
+        datasets.read_from(Path(start.data), lambda: guards.note(withheld))
+        self.recorder = None
         if start.keras:
             from nncourse.worker.training import recorder
 
-            recorder.install(start.fast_loop, lambda text: guards.tell(Event("progress", text)))
-        if start.watch_reads:
-            guards.watch_reads([start.folder, start.data, str(PACKAGE), os.environ["MPLCONFIGDIR"]])
+            self.recorder = recorder
+            recorder.install(start.fast_loop, self._send_record)
+            stop_training_while_loading()
+        imports.install(start.folder, start.libraries)
+        fence.install(start.folder)
         seeding.reseed(0)
 
-    def answer(self, request: Execute | Spoil | Call) -> Value | Failure:
+    def answer(self, request: Load | Call) -> Value | Failure:
         try:
-            match request:
-                case Execute():
-                    self._execute(request)
-                case Spoil():
-                    self._spoil(request.names, request.failure)
-                case Call():
-                    return Value(self._call(request))
-        except NameError as error:
-            return self.spoiled.get(error.name or "") or guards.failure(error)
+            if isinstance(request, Load):
+                return Value(msgpack.encode(self.loader.load(request)))
+            return Value(self._call(request))
         except BaseException as error:
-            return guards.failure(error)
-        return Value()
+            return self.loader.cause_of(error)
 
-    def _execute(self, request: Execute) -> None:
-        guards.remember(request.label, request.text)
-        # Annotations stay unevaluated, so a wrong or unimported one costs nothing.
-        flags = __future__.annotations.compiler_flag
-        exec(compile(request.text, request.label, "exec", flags), vars(self.module))
-
-    def _spoil(self, names: list[str], failure: Failure) -> None:
-        for name in names:
-            vars(self.module).pop(name, None)
-            self.spoiled[name] = failure
+    def _send_record(self, part: dict[str, Any]) -> None:
+        guards.tell(Event("training", data=wire.pack(part, self._keep)))
 
     def _call(self, request: Call) -> bytes:
         if request.seed is not None:
             seeding.reseed(request.seed)
-            if self.keras:
-                sys.modules["nncourse.worker.training.recorder"].runs.clear()
+            if self.recorder:
+                self.recorder.snapshots.clear()
         function = self._find(request.function)
         arguments, keywords = wire.unpack(request.arguments, self._resolve)
         if request.function.module:
@@ -136,7 +115,7 @@ class Session:
             before = self._snapshot((arguments, keywords))
             result = function(*arguments, **keywords)
             if self._snapshot((arguments, keywords)) != before:
-                raise guards.Refused(
+                raise guards.Forbidden(
                     f"{request.function.name} changed an argument that it was given, so the "
                     "caller's data is no longer the same. `x -= ...`, `x[i] = ...` and "
                     "`x.append(...)` work in place: compute a new value, or copy first. "
@@ -156,9 +135,9 @@ class Session:
     def _find(self, function: Function) -> Any:
         if function.module:
             return getattr(importlib.import_module(function.module), function.name)
-        if function.name not in vars(self.module):
+        if function.name not in self.loader.names:
             raise NameError(f"name {function.name!r} is not defined", name=function.name)
-        return vars(self.module)[function.name]
+        return self.loader.names[function.name]
 
     def _resolve(self, code: int, fields: list[Any]) -> Any:
         if code == wire.FUNCTION:
@@ -172,10 +151,12 @@ class Session:
         return value.numpy() if is_tensor and hasattr(value, "numpy") else self._keep(value)
 
     def _keep(self, value: Any) -> Handle:
+        if id(value) in self.handles:
+            return self.handles[id(value)]
         description = type(value).__name__
         if isinstance(value, np.ndarray):
             # Too large to compare before and after a call, so it is locked instead.
             value.flags.writeable = False
             description = f"{value.dtype} {value.shape}"
         self.kept.append(value)
-        return Handle(len(self.kept) - 1, description)
+        return self.handles.setdefault(id(value), Handle(len(self.kept) - 1, description))

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from nncourse.worker.training.tables import DenseRows, SparseRows, as_table, batch_dtype
+from nncourse.worker.training.rows import DenseRows, SparseRows, as_table, batch_dtype
 
 Step = Callable[[tuple[tf.Tensor, tf.Tensor]], None]
 

@@ -4,12 +4,12 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
-from unittest import mock
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from nncourse.patching import replaced
 from nncourse.worker.training import design
 from nncourse.worker.training.batches import Batches
 
@@ -94,7 +94,7 @@ def _fused_updates(optimizer: keras.optimizers.Optimizer) -> Iterator[None]:
             apply = tf.function(apply, jit_compile=True, autograph=False)
         apply(gradient, tf.convert_to_tensor(rate))
 
-    with mock.patch.dict(vars(optimizer), update_step=update):
+    with replaced(optimizer, "update_step", update):
         yield
 
 

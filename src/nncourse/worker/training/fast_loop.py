@@ -4,6 +4,9 @@ It runs the model's own `train_step`, optimizer, metrics and epoch callbacks. It
 it cannot do exactly as stock `fit` does, and whatever goes wrong before training starts.
 """
 
+import contextlib
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import keras
@@ -15,7 +18,7 @@ from keras.src.utils.python_utils import is_default
 from nncourse.worker.training import design
 from nncourse.worker.training.batches import batches_of
 from nncourse.worker.training.epoch_graph import Epoch
-from nncourse.worker.training.tables import as_table, batch_dtype
+from nncourse.worker.training.rows import as_table, batch_dtype
 
 MAX_DIRECT_BATCHES = 32
 NOT_COVERED = ("class_weight", "sample_weight", "steps_per_epoch", "validation_steps")
@@ -24,14 +27,18 @@ BATCH_HOOKS = [
     f"on_{kind}batch_{edge}" for kind in ("", "train_", "test_") for edge in ("begin", "end")
 ]
 
+declined: Counter[str] = Counter()  # how often stock Keras took over, by the reason
+
 
 def fit(model: keras.Model, options: dict[str, Any]) -> keras.callbacks.History | None:
     """Train and return the History; or return None, having trained nothing."""
+    if not _is_covered(model, options):
+        declined["not covered"] += 1
+        return None
     try:
-        if not _is_covered(model, options):
-            return None
         train, validate = _epochs(model, options)
-    except Exception:
+    except Exception as error:  # tracing runs the student's code, whose errors stock `fit` shows
+        declined[type(error).__name__] += 1
         return None
 
     epochs, verbose = options["epochs"], options["verbose"]
@@ -76,8 +83,24 @@ def predict(model: keras.Model, x: Any, batch_size: int) -> np.ndarray | None:
         batches = (table[at : at + batch_size] for at in range(0, len(table), batch_size))
         tensors = (tf.constant(batch.astype(batch_dtype(table))) for batch in batches)
         return np.concatenate([model.predict_step(tensor) for tensor in tensors])
-    except Exception:
+    except Exception as error:  # as in `fit`
+        declined[type(error).__name__] += 1
         return None
+
+
+@contextlib.contextmanager
+def frozen_as_first_traced(model: keras.Model) -> Iterator[None]:
+    """Stock Keras traces once for each `compile`, so freezing a layer later changes nothing."""
+    now = [(part, part._trainable) for part in [*model._flatten_layers(), *model.weights]]
+    first = [] if model.run_eagerly else vars(model._compile_config).setdefault("frozen", now)
+    changed = [(part, was) for part, was in first if part._trainable != was]
+    for part, was in changed:
+        part._trainable = was
+    try:
+        yield
+    finally:
+        for part, was in changed:
+            part._trainable = not was
 
 
 def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:
@@ -90,7 +113,13 @@ def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:
         and not (keras.config.max_epochs() or keras.config.max_steps_per_epoch())
         and isinstance(model.optimizer, keras.optimizers.Optimizer)
         and all(
-            getattr(model, name).__func__ is getattr(keras.Model, name) for name in OWN_MACHINERY
+            getattr(getattr(model, name), "__func__", None) is getattr(keras.Model, name)
+            for name in OWN_MACHINERY
+        )
+        and (
+            not model.optimizer.built  # or else it must have been built for this model
+            or [*map(id, model.optimizer._trainable_variables)]
+            == [*map(id, model.trainable_weights)]
         )
         and all(
             isinstance(callback, keras.callbacks.Callback)

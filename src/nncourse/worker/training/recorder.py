@@ -1,12 +1,11 @@
-"""Wrap `Model.fit` to record what training really did."""
+"""Wrap `Model.fit` to tell the judge what training really does."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
 import itertools
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import keras
@@ -18,36 +17,15 @@ from nncourse.worker.training import fast_loop
 MAX_TRACED_VALUES = 500_000  # the rows of a larger table are counted, not kept
 MAX_SNAPSHOT_VALUES = 1_000_000
 MAX_DATASET_ROWS = 200_000
-PROGRESS_SECONDS = 0.25
 
 stock_fit, stock_predict = keras.Model.fit, keras.Model.predict
 FIT_SIGNATURE = inspect.signature(stock_fit)
 
 
-@dataclass
-class Rows:
-    count: int
-    batch_size: int
-    x: np.ndarray | None
-    y: np.ndarray | None
+Report = Callable[[dict[str, Any]], None]
+Seen = dict[str, Any]  # the fields of `checks.training.Rows`
 
-
-@dataclass
-class Run:
-    """All the fits of one model during one check."""
-
-    model: keras.Model
-    first_weights: str
-    earlier_steps: int  # updates that the model had had before this run
-    fits: list[tuple[Rows | None, Rows | None]] = field(default_factory=list)
-    history: dict[str, list[float]] = field(default_factory=dict)
-    epochs: int = 0
-    steps: int = 0
-    learning_rates: set[float] = field(default_factory=set)
-    weights_by_epoch: list[list[np.ndarray]] = field(default_factory=list)
-
-
-runs: list[Run] = []
+snapshots: dict[keras.Model, list[list[np.ndarray]]] = {}  # weights by epoch, in this check
 
 
 def digest(model: keras.Model) -> str:
@@ -57,31 +35,28 @@ def digest(model: keras.Model) -> str:
 class Recorder(keras.callbacks.Callback):
     """Goes first among the callbacks, so that it sees the logs before any other can edit them."""
 
-    def __init__(self, run: Run, report: Callable[[str], None]) -> None:
+    def __init__(self, trained: keras.Model, report: Report) -> None:
         super().__init__()
-        self.run, self.report = run, report
-        self.reported = 0.0
+        self.trained, self.report = trained, report
 
     def on_train_begin(self, logs: Any = None) -> None:
         self.size = sum(int(np.prod(weight.shape)) for weight in self.model.weights)
-        self.run.learning_rates.add(float(self.model.optimizer.learning_rate))
+        self.rate = float(self.model.optimizer.learning_rate)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        run = self.run
-        run.epochs += 1
-        for name, value in logs.items():
-            if np.ndim(value) == 0:
-                run.history.setdefault(name, []).append(float(value))
-        if run.epochs <= 40 and self.size * run.epochs <= MAX_SNAPSHOT_VALUES:
-            run.weights_by_epoch.append(self.model.get_weights())
-        if time.monotonic() - self.reported > PROGRESS_SECONDS:
-            self.reported = time.monotonic()
-            self.report(
-                f"epoch {epoch + 1}/{self.params['epochs']}, loss {logs.get('loss', 0):.3f}"
-            )
+        kept = snapshots.setdefault(self.trained, [])
+        if len(kept) < 40 and self.size * (len(kept) + 1) <= MAX_SNAPSHOT_VALUES:
+            kept.append(self.model.get_weights())
+        scalars = {name: float(value) for name, value in logs.items() if np.ndim(value) == 0}
+        self.report(
+            {"type": "Epoch", "model": self.trained, "logs": scalars, "learning_rate": self.rate}
+            | {"title": f"epoch {epoch + 1}/{self.params['epochs']}"}
+        )
 
 
-def install(use_fast_loop: bool, report: Callable[[str], None]) -> None:
+def install(use_fast_loop: bool, report: Report) -> None:
+    """`report` gets each part of the record as it happens; see `checks.record`."""
+
     @functools.wraps(stock_fit)
     def fit(*arguments: Any, **keywords: Any) -> Any:
         try:
@@ -93,18 +68,22 @@ def install(use_fast_loop: bool, report: Callable[[str], None]) -> None:
         call.apply_defaults()
         model = call.arguments.pop("self")
         options = dict(call.arguments)
-        run, steps = _run_of(model), int(model.optimizer.iterations)
+        before = int(model.optimizer.iterations)
+        earlier = getattr(model, "_steps_recorded", before)  # survives a second `compile`
+        weights = digest(model) if model.weights and model not in snapshots else ""
+        report({"type": "Began", "model": model, "weights": weights, "earlier_steps": earlier})
         callbacks = options["callbacks"]
         if isinstance(callbacks, keras.callbacks.CallbackList):
             callbacks = callbacks.callbacks
-        options["callbacks"] = [Recorder(run, report), *keras.tree.flatten(callbacks or [])]
+        options["callbacks"] = [Recorder(model, report), *keras.tree.flatten(callbacks or [])]
 
-        history = fast_loop.fit(model, options) if use_fast_loop else None
-        if history is None:
-            history = stock_fit(model, **options)
-        run.steps += int(model.optimizer.iterations) - steps
-        run.fits.append(_rows_of(options))
-        model._steps_recorded = run.earlier_steps + run.steps  # survives a second `compile`
+        with fast_loop.frozen_as_first_traced(model) if use_fast_loop else contextlib.nullcontext():
+            history = fast_loop.fit(model, options) if use_fast_loop else None
+            if history is None:
+                history = stock_fit(model, **options)
+        steps = int(model.optimizer.iterations) - before
+        model._steps_recorded = earlier + steps
+        report({"type": "Ended", "model": model, "steps": steps, "rows": _rows_of(options)})
         return history
 
     @functools.wraps(stock_predict)
@@ -118,16 +97,11 @@ def install(use_fast_loop: bool, report: Callable[[str], None]) -> None:
     keras.Model.fit, keras.Model.predict = fit, predict
 
 
-def _run_of(model: keras.Model) -> Run:
-    for run in runs:
-        if run.model is model:
-            return run
-    earlier = getattr(model, "_steps_recorded", int(model.optimizer.iterations))
-    runs.append(Run(model, digest(model) if model.weights else "", earlier))
-    return runs[-1]
+def _seen(count: int, batch_size: int, x: Any = None, y: Any = None) -> Seen:
+    return {"count": count, "batch_size": batch_size, "x": x, "y": y}
 
 
-def _rows_of(options: dict[str, Any]) -> tuple[Rows | None, Rows | None]:
+def _rows_of(options: dict[str, Any]) -> tuple[Seen | None, Seen | None]:
     training, validation = fast_loop.parts(options)
     if not isinstance(validation, tuple | list):
         validation = (validation, None)
@@ -138,7 +112,7 @@ def _rows_of(options: dict[str, Any]) -> tuple[Rows | None, Rows | None]:
     )
 
 
-def _rows(x: Any, y: Any, batch_size: int | None, steps: int | None) -> Rows | None:
+def _rows(x: Any, y: Any, batch_size: int | None, steps: int | None) -> Seen | None:
     if isinstance(x, tf.data.Dataset | keras.utils.PyDataset):
         batches = x if isinstance(x, tf.data.Dataset) else (x[i] for i in range(len(x)))
         return _rows_in_batches(itertools.islice(batches, steps))
@@ -147,10 +121,10 @@ def _rows(x: Any, y: Any, batch_size: int | None, steps: int | None) -> Rows | N
     x, y = keras.tree.flatten(x)[0], np.asarray(keras.tree.flatten(y)[0])
     size = batch_size or (-(-len(y) // steps) if steps else 32)
     is_small = np.prod(np.shape(x)) <= MAX_TRACED_VALUES
-    return Rows(len(y), size, np.array(x) if is_small else None, y.copy() if is_small else None)
+    return _seen(len(y), size, np.asarray(x), y) if is_small else _seen(len(y), size)
 
 
-def _rows_in_batches(batches: Any) -> Rows | None:
+def _rows_in_batches(batches: Any) -> Seen | None:
     xs, ys, count, largest, values = [], [], 0, 0, 0
     for batch in batches:
         x, y = (keras.tree.flatten(part)[0] for part in batch[:2])
@@ -161,5 +135,5 @@ def _rows_in_batches(batches: Any) -> Rows | None:
         if count > MAX_DATASET_ROWS:
             break
     if count and values <= MAX_TRACED_VALUES:
-        return Rows(count, largest, np.concatenate(xs), np.concatenate(ys))
-    return Rows(count, largest, None, None)
+        return _seen(count, largest, np.concatenate(xs), np.concatenate(ys))
+    return _seen(count, largest)

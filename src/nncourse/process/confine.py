@@ -6,11 +6,13 @@ own inside it, so that one import of TensorFlow serves a class and no two studen
 
 import ctypes
 import os
+import secrets
 from pathlib import Path
 
-NOBODY = 65534
+# The kernel counts a user's threads across all containers, so graders must not share a user.
+SPARE_USERS = range(20_000, 60_000)
+NO_GROUP = 65534
 SCRATCH, JAIL = "/scratch", "/jail"  # empty folders that the sandbox provides
-MAX_PROCESSES = 128  # threads count too
 SCRATCH_BYTES = 256 * 2**20
 MAX_OPEN_FILES = 512
 
@@ -32,9 +34,13 @@ def _bind(source: str, target: str) -> None:
 def leave_root() -> None:
     """Root is exempt from the process limit and from file permissions."""
     if os.getuid() == 0:
+        import pwd
+
+        taken = {account.pw_uid for account in pwd.getpwall()}
+        user = secrets.choice([number for number in SPARE_USERS if number not in taken])
         os.setgroups([])
-        os.setgid(NOBODY)
-        os.setuid(NOBODY)
+        os.setgid(NO_GROUP)
+        os.setuid(user)
     _libc("prctl", PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 
 
@@ -70,17 +76,21 @@ def enter_private_namespaces() -> None:
     # The first child is the namespace's init, which ignores signals; the second is the worker.
     for _ in range(2):
         if child := os.fork():
-            os.closerange(0, MAX_OPEN_FILES)
-            os.waitpid(child, 0)
-            os._exit(0)
+            code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            os._exit(128 - code if code < 0 else code)
     _libc("prctl", PR_SET_DUMPABLE, 1, 0, 0, 0)
+
+
+def pool_threads() -> int:
+    """Room for the threads that TensorFlow starts for each CPU, whatever it is told."""
+    return 6 * (os.cpu_count() or 1)
 
 
 def limit_resources() -> None:
     import resource
 
     for limit, value in [
-        (resource.RLIMIT_NPROC, MAX_PROCESSES),
+        (resource.RLIMIT_NPROC, 128 + pool_threads()),
         (resource.RLIMIT_FSIZE, SCRATCH_BYTES),
         (resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
         (resource.RLIMIT_CORE, 0),

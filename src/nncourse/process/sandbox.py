@@ -8,9 +8,9 @@ from pathlib import Path
 from nncourse.course import PACKAGE, Course
 from nncourse.datafiles import HELD_OUT, verify_data
 from nncourse.errors import GraderFault, UsageError
-from nncourse.judge.connection import try_worker
-from nncourse.judge.launch import Confinement, Launcher
-from nncourse.worker.confine import JAIL, SCRATCH, SCRATCH_BYTES
+from nncourse.process.confine import JAIL, SCRATCH, SCRATCH_BYTES
+from nncourse.process.launch import Confinement, Launcher
+from nncourse.process.selftest import try_worker
 
 SYSTEM = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib"]
 SYSTEM += ["/etc/ld.so.cache", "/etc/alternatives"]
@@ -47,7 +47,7 @@ def sandboxed_launcher(course: Course) -> Launcher:
 def confinement(course: Course, nested: bool) -> Confinement:
     command = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session"]
     command += [f"--unshare-{kind}" for kind in ("pid", "net", "ipc", "uts", "cgroup-try")]
-    if os.getuid() == 0:  # keep just enough to become `nobody`
+    if os.getuid() == 0:  # keep just enough to leave root
         command += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
     else:
         command += ["--unshare-user", *([] if nested else ["--disable-userns"])]
@@ -65,7 +65,8 @@ def confinement(course: Course, nested: bool) -> Confinement:
             command += _show(path)
     if (PACKAGE / "bundled").is_dir():
         command += ["--remount-ro", str(PACKAGE / "bundled")]
-    command += ["--setenv", "PYTHONPATH", str(PACKAGE.parent)] * (PACKAGE.parent.name == "src")
+    if PACKAGE.parent.name == "src":
+        command += ["--setenv", "PYTHONPATH", str(PACKAGE.parent)]
     command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
     return Confinement(command, "namespaces" if nested else "user", SCRATCH, forks=nested)
 

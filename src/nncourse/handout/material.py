@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from nncourse.authoring.stubs import stub
 from nncourse.course import Course, Lesson
 from nncourse.datafiles import verify_data
+from nncourse.handout.stubs import stub
 
 Files = dict[str, bytes]
 

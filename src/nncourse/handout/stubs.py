@@ -2,11 +2,17 @@
 
 import re
 
-from nncourse.authoring.variants import solution
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
 
 SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n.*?^ *# END SOLUTION$", re.MULTILINE | re.DOTALL)
+
+
+def solution(course: Course, lesson: Lesson) -> str:
+    path = course.solutions / lesson.filename
+    if not path.is_file():
+        raise UsageError(f"{path} is missing. This needs the reference solutions.")
+    return path.read_text(encoding="utf-8-sig")
 
 
 def stub(course: Course, lesson: Lesson) -> bytes:

@@ -15,7 +15,7 @@ class BundleCourse(BuildHookInterface):
         sys.path.insert(0, str(Path(self.root, "src")))
         from nncourse.course import Course
         from nncourse.files import write_atomically
-        from nncourse.student.handout import material
+        from nncourse.handout.material import material
 
         self._staging = tempfile.TemporaryDirectory()
         prefix = "nncourse/bundled/" if self.target_name == "wheel" else ""

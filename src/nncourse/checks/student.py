@@ -1,17 +1,27 @@
 """The `student` fixture: the student's functions, called as if they were in this process."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from msgspec import msgpack
 
 from nncourse import wire
-from nncourse.judge.connection import CRASHED, STOPPED, Connection, StudentError
+from nncourse.checks.record import Record
 from nncourse.results import Measurement
-from nncourse.wire import Call, Failure, Function, Handle, describe
+from nncourse.wire import (
+    STOPPED,
+    Call,
+    Failure,
+    Function,
+    Handle,
+    StudentError,
+    TaskState,
+    Value,
+    describe,
+)
 
 T = TypeVar("T")
 MAX_CURVE_POINTS = 2000
@@ -40,24 +50,51 @@ class Task:
         return self._student._call_task(self.__name__, arguments, keywords)
 
 
-class Student:
-    rng: np.random.Generator  # differs on a second try
-    _used: set[str]  # the tasks that this check has called
-    _calls: dict[str, str]
-    _returned: str
+@dataclass
+class Evidence:
+    """What a check has seen of the student's code."""
 
-    def __init__(self, connection: Connection, seed: int) -> None:
-        self._connection, self._seed = connection, seed
-        self._shared: dict[tuple[Any, int, int], tuple[Any, set[str], dict[str, str]]] = {}
-        self._barred: set[str] = set()
-        self._stopped: dict[str, StudentError] = {}
-        self._measurements: list[Measurement] = []
-        self._curves: dict[str, list[float]] = {}
-        self._begin("", 0, 0)
+    used: set[str] = field(default_factory=set)  # the tasks that it called, or passed on
+    calls: dict[str, str] = field(default_factory=dict)  # the last call of each
+    output: str = ""
+    returned: str = ""  # the last result, in words
+    doubts: list[str] = field(default_factory=list)
+    measurements: list[Measurement] = field(default_factory=list)
+    curves: dict[str, list[float]] = field(default_factory=dict)
+
+
+class Line(Protocol):
+    """The judge's line to the worker that holds the student's file."""
+
+    tasks: dict[str, TaskState]
+    shared: dict[Any, tuple[Any, Evidence]]  # lasts as long as the worker, as handles do
+
+    def call(self, request: Call, record: Record) -> Value: ...
+
+
+class UnknownTask(Exception):
+    """A check asked for a function that its lesson does not list."""
+
+
+def generator(seed: int, purpose: str, attempt: int = 0) -> np.random.Generator:
+    digest = hashlib.sha256(f"{seed} {purpose} {attempt}".encode()).digest()
+    return np.random.default_rng(int.from_bytes(digest))
+
+
+class Student:
+    """One is made for each try at each check, so no check sees another's state."""
+
+    def __init__(
+        self, line: Line, seed: int, purpose: str, attempt: int, barred: Collection[str]
+    ) -> None:
+        self.rng = generator(seed, purpose, attempt)  # differs on a second try
+        self.record, self.evidence = Record(), Evidence()
+        self._line, self._seed, self._attempt, self._barred = line, seed, attempt, barred
+        self._worker_seed: int | None = int(self.rng.integers(2**30))
 
     def __getattr__(self, name: str) -> Task:
-        if name not in self._connection.program.tasks:
-            raise LookupError(f"a check asked for {name!r}, which HINTS does not list as a task")
+        if name not in self._line.tasks:
+            raise UnknownTask(f"it asks for {name!r}, which HINTS does not list as a task")
         return Task(self, name)
 
     def probe(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -71,25 +108,29 @@ class Student:
 
     def shared(self, work: Callable[["Student"], T]) -> T:
         """Do costly work once for all the checks that ask for it, under a seed of its own."""
-        key = (work, self._attempt, self._connection.generation)
-        if key not in self._shared:
-            outer = self.rng, self._used
-            self._reseed(work.__name__)
-            self._used = set()
+        key, mine = (work, self._attempt), self.evidence
+        if key not in self._line.shared:
+            other = Student(self._line, self._seed, work.__name__, self._attempt, self._barred)
             try:
-                outcome: Any = work(self)
+                result: Any = work(other)
             except (AssertionError, StudentError) as error:
-                outcome = error
-            key = (work, self._attempt, self._connection.generation)
-            self._shared[key] = outcome, self._used, dict(self._calls)
-            self.rng, self._used = outer
-        outcome, used, calls = self._shared[key]
-        self._used |= used
-        self._returned = self._returned or "Your code gave a result"
-        self._calls = calls | self._calls
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+                result = error
+            finally:
+                mine.returned = other.evidence.returned or mine.returned
+            self._line.shared[key] = result, other.evidence
+            mine.measurements += other.evidence.measurements
+        result, seen = self._line.shared[key]
+        mine.used |= seen.used
+        mine.doubts += seen.doubts
+        mine.calls, mine.curves = seen.calls | mine.calls, mine.curves | seen.curves
+        mine.output, mine.returned = seen.output or mine.output, mine.returned or seen.returned
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def doubt(self, message: str) -> None:
+        """Fail with this message at the end of the check, unless it finds a more exact cause."""
+        self.evidence.doubts.append(message)
 
     def at_least(self, name: str, value: float, threshold: float, message: str) -> None:
         """Hold a figure that depends on luck to a threshold. A miss gets a second try."""
@@ -101,13 +142,13 @@ class Student:
     def curve(self, name: str, values: Any) -> None:
         """Keep a curve for the report, which draws it against those of correct runs."""
         points = np.nan_to_num(np.asarray(values, dtype=float)).ravel()[:MAX_CURVE_POINTS]
-        self._curves[name] = [float(f"{point:.5g}") for point in points]
+        self.evidence.curves[name] = [float(f"{point:.5g}") for point in points]
 
     def _measure(
         self, name: str, value: float, threshold: float, higher: bool, met: bool, message: str
     ) -> None:
         if np.isfinite(value):
-            self._measurements.append(
+            self.evidence.measurements.append(
                 Measurement(
                     name=name,
                     value=float(value),
@@ -119,66 +160,36 @@ class Student:
         if not met:
             raise Missed(message)
 
-    def _begin(self, check: str, attempt: int, seconds: float) -> None:
-        self._attempt, self._seconds = attempt, seconds
-        self._used = set()
-        self._calls = {}
-        self._output = self._returned = ""
-        self._is_open = False
-        self._reseed(check)
-
-    def _generator(self, purpose: str, attempt: int = 0) -> np.random.Generator:
-        digest = hashlib.sha256(f"{self._seed} {purpose} {attempt}".encode()).digest()
-        return np.random.default_rng(int.from_bytes(digest))
-
-    def _reseed(self, purpose: str) -> None:
-        self.rng = self._generator(purpose, self._attempt)
-        self._worker_seed: int | None = int(self.rng.integers(2**30))
-
     def _call_task(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        self._used.add(name)
+        state, evidence = self._line.tasks[name], self.evidence
+        evidence.used.add(name)
         shown = [*map(describe, arguments), *(f"{k}={describe(v)}" for k, v in keywords.items())]
-        self._calls[name] = f"{name}({', '.join(shown)})"
-        if self._connection.program.is_untouched(name):
+        evidence.calls[name] = f"{name}({', '.join(shown)})"
+        if state.is_stub:
             raise StudentError(Failure("NotImplementedError", "", function=name))
-        if barred := self._barred & {name, *self._connection.program.tasks_used_by(name)}:
-            self._used |= barred
+        if barred := {name, *state.uses}.intersection(self._barred):
+            evidence.used |= barred
             raise AssertionError(f"This needs {min(barred)}.")
-        if name in self._stopped:  # do not wait for the same endless loop again
-            raise self._stopped[name]
-        try:
-            result = self._call(Function("", name), arguments, keywords)
-        except StudentError as error:
-            if error.failure.kind == STOPPED:
-                self._stopped[name] = error
-            raise
-        self._returned = f"{name} returned {describe(result)}"
+        result = self._call(Function("", name), arguments, keywords)
+        evidence.returned = f"{name} returned {describe(result)}"
         return result
 
     def _call(self, function: Function, arguments: Any, keywords: Any, keep: bool = False) -> Any:
         packed = wire.pack((arguments, keywords), self._reference)
-        if not self._is_open:
-            self._connection.open(self._seconds)
-            self._is_open = True
         seed, self._worker_seed = self._worker_seed, None
-        reply = self._connection.request(Call(function, packed, seed, keep))
+        reply = self._line.call(Call(function, packed, seed, keep), self.record)
         if not function.module:
-            self._output = reply.output
+            self.evidence.output = reply.output
         try:
-            return wire.unpack(reply.value, _handle)
+            return wire.unpack(reply.value, wire.as_handle)
         except (ValueError, TypeError, RecursionError) as error:
-            raise StudentError(Failure(STOPPED, CRASHED)) from error
+            raise StudentError(Failure(STOPPED, "The result could not be read.")) from error
 
     def _reference(self, value: Any) -> Any:
         if isinstance(value, Task):
-            self._used.add(value.__name__)
+            self.evidence.used.add(value.__name__)
             return Function("", value.__name__)
         if isinstance(value, np.random.Generator):
             # The worker gets a new generator, seeded from this one.
             return msgpack.Ext(wire.GENERATOR, msgpack.encode([int(value.integers(2**62))]))
         return Function(getattr(value, "__module__", "numpy"), value.__name__)
-
-
-def _handle(code: int, fields: list[Any]) -> Handle:
-    key, description = fields
-    return Handle(int(key), str(description)[:80])

@@ -15,6 +15,7 @@ import psutil
 
 from nncourse.course import Course
 from nncourse.errors import GraderFault
+from nncourse.process.nursery import AWAIT_END, DYING_SECONDS, END
 
 QUIET_TENSORFLOW = {
     "KERAS_BACKEND": "tensorflow",
@@ -32,10 +33,13 @@ WORKER_SETTINGS = QUIET_TENSORFLOW | {
     "PYTHONUTF8": "1",
     "MPLBACKEND": "module://nncourse.worker.plot_backend",
     "MPL_IGNORE_SYSTEM_FONTS": "1",
+    "DISPLAY": "",
+    "WAYLAND_DISPLAY": "",
     # Keep a batch's freed buffers for the next batch, which would otherwise fault them in anew.
     "GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728",
 }
 START_SECONDS = 600
+KILLED = (128 + 9, 128 + 15, 128 + 1)  # exit statuses after SIGKILL, SIGTERM and SIGHUP
 Command = list[str]
 
 
@@ -44,7 +48,7 @@ class Confinement:
     """How a stranger's code is kept apart from this machine."""
 
     prefix: Command  # runs the rest of the command line in a sandbox
-    mode: Literal["user", "namespaces"]  # see `worker.confine`
+    mode: Literal["user", "namespaces"]  # see `confine`
     scratch: str | None  # the only place in the sandbox to write, if there is a sandbox
     forks: bool
 
@@ -55,20 +59,29 @@ class Worker:
     replies: IO[bytes]
     folder: str
     processes: Callable[[], list[psutil.Process]]  # the worker and all that it started
-    release: Callable[[], None]
+    hang_up: Callable[[], None]  # wakes a thread that is waiting for a reply
+    release: Callable[[bool], int]  # ends it, if need be after waiting; gives its exit status
     log: IO[bytes]
+    owns_folder: bool = False
 
     def kill(self) -> None:
         for process in self.processes():
             with contextlib.suppress(psutil.Error):
                 process.kill()
+        with contextlib.suppress(OSError):
+            self.hang_up()
 
-    def stop(self) -> None:
-        self.kill()
+    def stop(self, has_gone: bool = False) -> bool:
+        """End it. If it `has_gone` silent, say whether something else on the machine killed it."""
+        if not has_gone:
+            self.kill()
+        status = self.release(has_gone)
         for stream in (self.requests, self.replies):
             with contextlib.suppress(OSError):
                 stream.close()
-        self.release()
+        if self.owns_folder:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        return has_gone and status in KILLED
 
 
 def startup_fault(log: IO[bytes]) -> GraderFault:
@@ -139,14 +152,7 @@ class Launcher:
             if not scratch:
                 os.rmdir(folder)
             raise
-        if not scratch:
-            release = worker.release
-
-            def release_and_clean() -> None:
-                release()
-                shutil.rmtree(folder, ignore_errors=True)
-
-            worker.release = release_and_clean
+        worker.owns_folder = not scratch
         return worker
 
     def _fork(self, keras: bool, folder: str) -> Worker:
@@ -165,12 +171,15 @@ class Launcher:
             process.stdout,
             folder,
             lambda: [process, *_descendants(process)],
-            lambda: _end(process, log),
+            lambda: None,
+            lambda has_gone: _end(process, log, DYING_SECONDS if has_gone else 0),
             log,
         )
 
     def _start(self, keras: bool, options: Command, *shared: int) -> tuple[psutil.Popen, IO[bytes]]:
-        command = [sys.executable, "-P", "-m", "nncourse.worker", *options, *["--keras"] * keras]
+        command = [sys.executable, "-P", "-m", "nncourse.worker", *options]
+        if keras:
+            command.append("--keras")
         home, environment = str(self.course.state / "worker"), dict(os.environ)
         if self.confinement:
             command = [*self.confinement.prefix, *command, "--confine", self.confinement.mode]
@@ -190,13 +199,18 @@ class Launcher:
         return process, log
 
 
-def _end(process: psutil.Popen, log: IO[bytes]) -> None:
+def _end(process: psutil.Popen, log: IO[bytes], patience: float = 0) -> int:
+    """Gives its exit status as a shell does, or 0 if it had to be killed."""
+    code = 0
+    with contextlib.suppress(psutil.Error):
+        code = (process.wait(patience) or 0) if patience else 0
     for member in [*_descendants(process), process]:
         with contextlib.suppress(psutil.Error):
             member.kill()
     for finish in (process.wait, process.stdin.close, process.stdout.close, log.close):
         with contextlib.suppress(OSError, psutil.Error):
             finish()
+    return 128 - code if code < 0 else code
 
 
 class _Nursery:
@@ -207,27 +221,39 @@ class _Nursery:
 
     def worker(self, folder: str) -> Worker:
         ours, theirs = socket.socketpair()
-        with ours, theirs:
+        with theirs:
             try:
                 if self.parent is None:
                     self._await_reply()
                     self.parent = [self.process, *_descendants(self.process)][-1]
                 socket.send_fds(self.control, [b"+"], [theirs.fileno()])
             except OSError as error:
+                ours.close()
                 raise startup_fault(self.log) from error
-            parent = self.parent
-            streams = ours.makefile("wb"), ours.makefile("rb")
-            return Worker(*streams, folder, lambda: _descendants(parent), self._release, self.log)
+        parent = self.parent
 
-    def _await_reply(self) -> None:
-        if not self.control.recv(1):
+        def release(has_gone: bool) -> int:
+            with ours:
+                try:
+                    self.control.send(AWAIT_END if has_gone else END)
+                    return self._await_reply()  # once the worker and its descendants are gone
+                except OSError:  # the next request finds the nursery dead, and replaces it
+                    return KILLED[0]
+
+        return Worker(
+            ours.makefile("wb"),
+            ours.makefile("rb"),
+            folder,
+            lambda: _descendants(parent),
+            lambda: ours.shutdown(socket.SHUT_RDWR),
+            release,
+            self.log,
+        )
+
+    def _await_reply(self) -> int:
+        if not (reply := self.control.recv(1)):
             raise ConnectionError
-
-    def _release(self) -> None:
-        """Wait until the worker and its descendants are gone."""
-        with contextlib.suppress(OSError):  # a dead nursery is found out by the next request
-            self.control.send(b"-")
-            self._await_reply()
+        return reply[0]
 
     def close(self) -> None:
         self.control.close()

@@ -3,12 +3,13 @@
 import contextlib
 from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 
 import keras
 import numpy as np
 import tensorflow as tf
 from keras.src import ops as keras_ops
+
+from nncourse.patching import replaced
 
 SPARSE_FROM_COLUMNS = 1000
 SPARSE_BELOW_DENSITY = 0.05
@@ -88,5 +89,5 @@ class SparseRows:
 
         # The model is handed unfilled memory of the right shape. Only that product would read it.
         unfilled = tf.raw_ops.Empty(shape=[tf.size(rows), self.columns], dtype="float32")
-        with mock.patch.object(keras_ops, "matmul", matmul):
+        with replaced(keras_ops, "matmul", matmul):
             yield tf.ensure_shape(unfilled, (None, self.columns))

@@ -2,10 +2,10 @@
 
 import re
 
-from nncourse.wire import Failure
+from nncourse.wire import STOPPED, Failure
 
 MAX_LINES, MAX_LINE_CHARACTERS = 4, 300
-OWN_WORDS = ("Stopped", "Refused")
+OWN_WORDS = (STOPPED, "Forbidden")
 LIBRARY_DETAIL = re.compile(r"\x1b\[[0-9;]*m|Arguments received by.*|\{\{.*?\}\} *", re.DOTALL)
 
 ADVICE = {
@@ -76,6 +76,10 @@ ADVICE = {
     r"read-only": "This changes an argument in place. Compute a new array, or copy it first.",
     r"must call `compile": "The model was never compiled: it has no optimizer or loss yet.",
     r"URL fetch failure": "Nothing is downloaded here. The data is in `nncourse.datasets`.",
+    r"^FileNotFoundError|^OSError: .* not found": (
+        "Checks run in an empty folder that holds only your code, at home as in a class, so they "
+        "see no other file of yours. Put what you need in the code, or use `nncourse.datasets`."
+    ),
     r"^RecursionError": "A function calls itself without end.",
     r"^EOFError": "Nobody types during a check, so there is no input to read.",
 }

@@ -1,4 +1,4 @@
-"""Keep each lesson's last verdict, and reuse it only if nothing that it depends on has changed."""
+"""Keep verdicts, at home and in a class, and reuse one only if all that it rests on is the same."""
 
 import hashlib
 import os
@@ -14,6 +14,7 @@ import msgspec
 from nncourse.course import PACKAGE, Course, Lesson
 from nncourse.files import write_atomically
 from nncourse.results import LessonResult
+from nncourse.settings import Settings
 
 LIBRARIES = ("nncourse", "tensorflow", "keras", "numpy", "matplotlib", "pytest")
 
@@ -21,7 +22,12 @@ LIBRARIES = ("nncourse", "tensorflow", "keras", "numpy", "matplotlib", "pytest")
 def _installed() -> list[str]:
     """Every installed package with its version, from folder names: far quicker than metadata."""
     folders = [path for path in sys.path if path.endswith("-packages") and os.path.isdir(path)]
-    names = (name for folder in folders for name in sorted(os.listdir(folder)))
+    return [name for folder in folders for name in _packages(folder, os.stat(folder).st_mtime_ns)]
+
+
+@cache
+def _packages(folder: str, _stamp: int) -> list[str]:
+    names = sorted(os.listdir(folder))
     return [name.removesuffix(".dist-info") for name in names if name.endswith(".dist-info")]
 
 
@@ -56,31 +62,37 @@ def _digest(parts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
 
 
-def verdict_key(course: Course, lesson: Lesson, answer_digest: str, seed: int) -> str:
-    return _digest([fingerprint(course, lesson), answer_digest, str(seed), *_installed()])
+def verdict_key(
+    fingerprint: str, settings: Settings, seed: int, sandboxed: bool, digest: str
+) -> str:
+    """Covers all that a verdict depends on. `digest` is the answer's."""
+    parts = (fingerprint, settings.libraries, seed, sandboxed, digest, _installed())
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 
-class Verdict(msgspec.Struct):
-    key: str
-    seed: int
-    is_reusable: bool  # false if it rests on something that the key does not cover
-    result: LessonResult
+class Store:
+    """Verdicts by key. One that may not be reused is remembered only by this object."""
 
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._passing: dict[str, LessonResult] = {}
 
-class Verdicts:
-    """The last verdict of each lesson in one folder of exercises."""
-
-    def __init__(self, course: Course, exercises: Path) -> None:
-        self._folder = course.state / "verdicts" / _digest([str(exercises.resolve())])[:12]
-
-    def last(self, lesson: Lesson) -> Verdict | None:
+    def get(self, key: str) -> LessonResult | None:
         try:
-            return msgspec.json.decode(self._path(lesson).read_bytes(), type=Verdict)
-        except (OSError, ValueError):
-            return None
+            return msgspec.json.decode(self._path(key).read_bytes(), type=LessonResult)
+        except (OSError, ValueError):  # a power cut can leave an empty file
+            return self._passing.get(key)
 
-    def store(self, lesson: Lesson, verdict: Verdict) -> None:
-        write_atomically(self._path(lesson), msgspec.json.encode(verdict))
+    def put(self, key: str, result: LessonResult) -> None:
+        if result.is_reusable:
+            write_atomically(self._path(key), msgspec.json.encode(result))
+        else:
+            self._path(key).unlink(missing_ok=True)
+            self._passing[key] = result
 
-    def _path(self, lesson: Lesson) -> Path:
-        return self._folder / f"{lesson.stem}.json"
+    def keep_newest(self, count: int) -> None:
+        for path in sorted(self._folder.glob("*.json"), key=os.path.getmtime)[:-count]:
+            path.unlink()
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.json"

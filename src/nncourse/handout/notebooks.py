@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from nncourse.course import Course, Lesson
-from nncourse.delivery import Outcome, deliver
-from nncourse.reading.program import DEFINITIONS
-from nncourse.student.handout import pristine
+from nncourse.handout.delivery import Outcome, deliver
+from nncourse.handout.material import pristine
+from nncourse.reading.statements import DEFINITIONS
 
 Cell = tuple[str, str]  # "code" or "markdown", and its text
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

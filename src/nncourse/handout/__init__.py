@@ -1,0 +1,1 @@
+"""What students are given, and how it reaches their folders."""

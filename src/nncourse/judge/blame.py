@@ -1,0 +1,100 @@
+"""Say whose fault it is that a check raised, and put that into words."""
+
+import re
+import traceback
+from collections.abc import Collection
+from pathlib import Path
+from types import ModuleType
+from typing import Literal, NamedTuple
+
+from nncourse.checks import advice
+from nncourse.checks.student import UnknownTask
+from nncourse.course import Lesson
+from nncourse.judge.connection import WorkerLost
+from nncourse.wire import Failure, StudentError
+
+UNUSABLE = "which is not what its docstring describes"
+UNUSABLE_MISTAKE = "The result is not of the kind that the docstring describes."
+FIGURES = re.compile(r"(?<![\w.])-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?")
+LISTS_OF_FIGURES = re.compile(r"#(?:,? (?:#|\.\.\.))+")
+# No value that a student returns can cause these in a check's own code.
+CHECKS_OWN = (NameError, ImportError, SyntaxError, OSError, UnknownTask)
+WRONG_CALL = re.compile("unexpected keyword argument|positional argument")
+
+
+class Setback(NamedTuple):
+    fault: Literal["student", "check", "machine"]
+    message: str
+    mistake: str = ""
+    place: str = ""
+    output: str = ""
+    is_todo: bool = False
+
+
+def todo(task: str) -> Setback:
+    message = f"Read the docstring of {task}, then replace `raise NotImplementedError`."
+    return Setback("student", message, is_todo=True)
+
+
+def stable_name(message: str) -> str:
+    return LISTS_OF_FIGURES.sub("#", FIGURES.sub("#", message))[:300]
+
+
+def blame(
+    error: Exception, lesson: Lesson, check: str, task: str, returned: str, sound: Collection[str]
+) -> Setback:
+    """`returned` is the student's last result, in words. The `sound` tasks have passed."""
+    if isinstance(error, WorkerLost):
+        return Setback("machine", str(error))
+    if isinstance(error, AssertionError):
+        # Without the expression that pytest may have added.
+        message = re.split(r"(?m)^assert ", str(error))[0].strip()
+        expected = f"Expected: {check.removeprefix('test_').replace('_', ' ')}."
+        return Setback("student", message or expected)
+    line = check_line(error, lesson.checks.parent) or check
+    if isinstance(error, StudentError):
+        failure = error.failure
+        if (
+            failure.kind in ("NameError", "ImportError")
+            and not failure.place
+            and not failure.function
+        ):
+            return Setback("check", f"A probe that {line} runs is broken: {failure.message}")
+        return raised(failure, task, sound)
+    is_own = (
+        isinstance(error, CHECKS_OWN)
+        or (isinstance(error, AttributeError) and isinstance(error.obj, ModuleType))
+        or (isinstance(error, TypeError) and WRONG_CALL.search(str(error)))
+    )
+    if is_own or not returned:
+        return Setback("check", f"The check at {line} is broken: {type(error).__name__}: {error}")
+    return Setback("student", f"{returned}, {UNUSABLE} ({line}: {error}).", UNUSABLE_MISTAKE)
+
+
+def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
+    if failure.kind == "NotImplementedError" and failure.function == task:
+        return todo(task)
+    if failure.kind == "NotInstalled":
+        return Setback(
+            "machine",
+            f"Answers may import {failure.message[:80]}, but it is not installed here. Install it.",
+        )
+    message = advice.explain(failure)
+    mistake = stable_name(message.split("\n")[min(len(failure.trace), 4) :][0])
+    for place, call in failure.calls:
+        if call.partition("(")[0] in sound:
+            message += (
+                f"\nThis came from {call[:200]}, which has passed its own checks. "
+                "Are those the shapes that its docstring asks for?"
+            )
+            return Setback("student", message, mistake, place, failure.output)
+    return Setback("student", message, mistake, failure.place, failure.output)
+
+
+def check_line(error: BaseException, folder: Path) -> str:
+    """The innermost line of the files in `folder` that the error passed through."""
+    frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        frames.append((error.filename, error.lineno))
+    lines = [f"{Path(name).name}:{line}" for name, line in frames if folder in Path(name).parents]
+    return lines[-1] if lines else ""

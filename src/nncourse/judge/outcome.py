@@ -1,0 +1,61 @@
+"""What came of each check, and the verdicts that follow from those outcomes alone."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from nncourse.results import Measurement, Points, TaskResult
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    check: str
+    task: str
+    status: Literal["passed", "failed", "todo"]
+    # Only a student's own fault gives a verdict. The others end as a GraderFault.
+    fault: Literal["", "student", "check", "machine"] = ""
+    message: str = ""
+    mistake: str = ""  # the same words for everyone who made this mistake
+    place: str = ""
+    call: str = ""
+    output: str = ""
+    used: frozenset[str] = frozenset()  # the other tasks that it relied on
+    is_reusable: bool = True
+    measurements: tuple[Measurement, ...] = ()
+    curves: dict[str, list[float]] = {}
+
+
+def verdicts(
+    points: Mapping[str, Points], outcomes: Sequence[Outcome], unwritten: Collection[str]
+) -> dict[str, TaskResult]:
+    """A verdict for each task that has an outcome. `points` has all the tasks, in order."""
+    tasks = list(points)
+    setbacks = {o.task: o for o in reversed(outcomes) if o.status != "passed"}
+
+    def unfinished(task: str) -> list[str]:
+        """The tasks that a failed check relied on, and that have not passed themselves."""
+        used = setbacks[task].used if task in setbacks and setbacks[task].status == "failed" else ()
+        return [t for t in tasks if t in used and (t in setbacks or t in unwritten)]
+
+    def verdict(task: str) -> TaskResult:
+        result = TaskResult(name=task, status="passed", score=points[task], max_score=points[task])
+        if task not in setbacks:
+            result.uses = sorted({other for o in outcomes if o.task == task for other in o.used})
+            return result
+        lost = setbacks[task]
+        result.score, result.location, result.check = 0, lost.place, lost.check
+        # Two tasks that need each other cannot both wait.
+        awaited = [
+            other
+            for other in unfinished(task)
+            if tasks.index(other) < tasks.index(task) or not unfinished(other)
+        ]
+        if awaited:
+            result.status = "blocked"
+            result.message = f"This needs {', '.join(awaited)}. Finish {awaited[0]} first."
+        else:
+            result.status, result.message, result.mistake = lost.status, lost.message, lost.mistake
+            result.call, result.output = lost.call, lost.output
+        return result
+
+    return {task: verdict(task) for task in tasks if any(o.task == task for o in outcomes)}

@@ -1,0 +1,1 @@
+"""Start, confine and watch worker processes."""
