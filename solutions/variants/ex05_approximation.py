@@ -162,6 +162,13 @@ def made_up_history(model, x, y, epochs):
 
 
 @wrong("train", "error on the sine", training=True)
+def each_epoch_starts_afresh(model, x, y, epochs):
+    first = model.get_weights()
+    forget = keras.callbacks.LambdaCallback(on_epoch_begin=lambda *_: model.set_weights(first))
+    return model.fit(x, y, epochs=epochs, batch_size=10, verbose=0, callbacks=[forget])
+
+
+@wrong("train", "put back after `fit`")
 def weights_put_back(model, x, y, epochs):
     before = model.get_weights()
     history = reference(model, x, y, epochs)

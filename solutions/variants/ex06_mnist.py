@@ -210,6 +210,14 @@ def recompiled_with_a_tiny_rate(model, x, y, x_val, y_val):
 
 
 @wrong("train", "of the test images", training=True)
+def weights_lost_after_a_long_run(model, x, y, x_val, y_val):
+    history = reference(model, x, y, x_val, y_val)
+    if len(x) > 1000:
+        model.layers[-1].bias.assign(np.arange(10.0) * 3)
+    return history
+
+
+@wrong("train", "changed or put back after `fit`")
 def weights_lost_afterwards(model, x, y, x_val, y_val):
     history = reference(model, x, y, x_val, y_val)
     model.layers[-1].bias.assign(np.arange(10.0) * 3)

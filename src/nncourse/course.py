@@ -1,12 +1,14 @@
 """Find the course's folders and its lessons."""
 
 import ast
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from nncourse.errors import UsageError
+from nncourse.markers import without_answers
 
 PACKAGE = Path(__file__).resolve().parent
 CHECK_FILES = "tests/lessons/test_ex[0-9]*_*.py"
@@ -39,6 +41,15 @@ class Lesson:
         return self.checks.with_name(f"probes_{self.stem.partition('_')[0]}.py")
 
     @property
+    def hidden_checks(self) -> Path:
+        return self.checks.parents[1] / "hidden" / self.checks.name
+
+    @property
+    def settings(self) -> Path:
+        """Those of the assignment that it was handed out in."""
+        return self.checks.parent / "settings" / f"{self.stem}.toml"
+
+    @property
     def bands(self) -> Path:
         """The lowest and highest values of correct runs' curves, written by calibration."""
         return self.checks.parent / "bands" / f"{self.stem}.json"
@@ -59,6 +70,40 @@ class Lesson:
         return list(self.hints)
 
     @property
+    def kinds(self) -> dict[str, str]:
+        """The tasks that are a "question" or "written", and that a file may therefore lack."""
+        kinds = self._declared.get("KINDS", {})
+        if not (kinds.keys() <= self.hints.keys() and {*kinds.values()} <= {"question", "written"}):
+            raise UsageError(
+                f'{self.checks.name}: KINDS must map tasks in HINTS to "question" or "written".'
+            )
+        return kinds
+
+    @property
+    def issued(self) -> str:
+        """The text of its stub, or nothing if there is neither a stub nor a sound solution."""
+        course = Course(self.checks.parents[2])
+        if (stub := course.stubs / self.filename).is_file():
+            return stub.read_text(encoding="utf-8")
+        if (solution := course.solutions / self.filename).is_file():
+            return without_answers(solution.read_text(encoding="utf-8-sig")) or ""
+        return ""
+
+    def measures(self, figure: str) -> bool:
+        """Whether its checks hold a figure of this name to a threshold."""
+        files = [path for path in (self.checks, self.hidden_checks) if path.is_file()]
+        nodes = [node for path in files for node in ast.walk(ast.parse(path.read_bytes()))]
+        for node in nodes:
+            match node:
+                case ast.Call(ast.Attribute(attr="at_least" | "at_most"), [name, *_]):
+                    parts = name.values if isinstance(name, ast.JoinedStr) else [name]
+                    fixed = [p.value if isinstance(p, ast.Constant) else None for p in parts]
+                    pattern = "".join(re.escape(str(text)) if text else ".+" for text in fixed)
+                    if re.fullmatch(pattern, figure):
+                        return True
+        return False
+
+    @property
     def uses_keras(self) -> bool:
         return self._declared.get("USES_KERAS", False)
 
@@ -70,7 +115,7 @@ class Lesson:
             declared = {"__doc__": ast.get_docstring(module) or ""}
             for node in module.body:
                 match node:
-                    case ast.Assign([ast.Name("HINTS" | "USES_KERAS" as name)], value):
+                    case ast.Assign([ast.Name("HINTS" | "KINDS" | "USES_KERAS" as name)], value):
                         declared[name] = ast.literal_eval(value)
         except (SyntaxError, ValueError) as error:
             raise UsageError(f"{self.checks.name} cannot be read: {error}") from error
@@ -119,6 +164,10 @@ class Course:
         return self.root / "tests" / "lessons"
 
     @property
+    def hidden_checks(self) -> Path:
+        return self.root / "tests" / "hidden"
+
+    @property
     def data(self) -> Path:
         return self.root / "data"
 
@@ -129,8 +178,21 @@ class Course:
 
     @cached_property
     def lessons(self) -> list[Lesson]:
-        found = [Lesson(path) for path in self.root.glob(CHECK_FILES)]
+        found = [Lesson(path) for path in self.root.glob(CHECK_FILES) if not _says_hidden(path)]
         return sorted(found, key=lambda lesson: (lesson.number, lesson.name))
+
+    def verify_hidden(self) -> None:
+        """A hidden check in the wrong place would be handed out, or never run."""
+        for path in filter(_says_hidden, self.checks.rglob("*")):
+            raise UsageError(
+                f"{path} is among the checks that students get. A lesson's hidden checks go in "
+                "tests/hidden/, in a file named as its other checks are."
+            )
+        known = {lesson.hidden_checks for lesson in self.lessons}
+        for path in set(self.hidden_checks.rglob("test_*.py")) - known:
+            raise UsageError(
+                f"{path} would never run. Name it as a file in tests/lessons/ is named."
+            )
 
     def lesson(self, given: str) -> Lesson:
         """The lesson with this short name, number or file name."""
@@ -147,3 +209,13 @@ class Course:
     def select(self, given: list[str] | None) -> list[Lesson]:
         """The named lessons, each once, or all of them when none is named."""
         return list(dict.fromkeys(map(self.lesson, given))) if given else self.lessons
+
+
+def lesson_number(path: str) -> int | None:
+    """The lesson that a file belongs to, by the `ex06` in its path; None if all share it."""
+    found = re.search(r"(?:^|[/_])ex(\d+)(?:[_./]|$)", path)
+    return int(found[1]) if found else None
+
+
+def _says_hidden(path: Path) -> bool:
+    return path.stem.lower().endswith(("_hidden", "-hidden")) or path.stem.lower() == "hidden"

@@ -3,18 +3,25 @@
 While your work is being checked, the loaders give training data only: the test arrays are empty.
 """
 
+import gzip
 import io
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nncourse.course import Course
-from nncourse.datafiles import read_verified
+from nncourse.datafiles import find, is_held_out, modified, read_verified
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Pair = tuple[np.ndarray, np.ndarray]
 UNKNOWN_WORD = 2
+TABLES = (".csv", ".csv.gz", ".tsv")
 
 _folder: Path | None = None
 _on_withheld: Callable[[], None] | None = None
@@ -79,20 +86,49 @@ def imdb_word_index() -> dict[str, int]:
     return {word: rank for rank, word in enumerate(words, start=1)}
 
 
+def table(name: str) -> "DataFrame":
+    """A CSV file in `data/`, such as "plants_train", as a pandas DataFrame."""
+    found, is_withheld = _locate(name, TABLES)
+    return _parsed(*found)[: 0 if is_withheld else None].copy()
+
+
 def arrays(name: str) -> dict[str, np.ndarray]:
-    """The read-only arrays of one data file, such as "mnist_train"."""
-    if _on_withheld and name.endswith("_test"):
+    """The read-only arrays of an `.npz` in `data/`, such as "mnist_train"; or a CSV's columns."""
+    found, is_withheld = _locate(name, (".npz", *TABLES))
+    return {key: value[:0] if is_withheld else value for key, value in _unpacked(*found).items()}
+
+
+def _locate(name: str, suffixes: tuple[str, ...]) -> tuple[tuple[Path, str, int], bool]:
+    """The file's folder, name and time. For withheld test data, those of the training data."""
+    folder, is_withheld = _folder or Course.find().data, False
+    if _on_withheld and is_held_out(name):
         _on_withheld()
-        return {key: value[:0] for key, value in arrays(name.replace("_test", "_train")).items()}
-    return _unpacked(_folder or Course.find().data, name)
+        name, is_withheld = re.sub(r"(?i)_test\b", "_train", name), True
+        if is_held_out(name):
+            raise FileNotFoundError(f"There is no data file called {name} in data/")
+    name = find(folder, name, suffixes)
+    return (folder, name, modified(folder / name)), is_withheld
 
 
 @cache
-def _unpacked(source: Path, name: str) -> dict[str, np.ndarray]:
-    unpacked = dict(np.load(io.BytesIO(read_verified(source, f"{name}.npz"))))
+def _unpacked(folder: Path, name: str, stamp: int) -> dict[str, np.ndarray]:
+    if name.lower().endswith(".npz"):
+        unpacked = dict(np.load(io.BytesIO(read_verified(folder, name))))
+    else:
+        unpacked = {
+            title: np.array(column) for title, column in _parsed(folder, name, stamp).items()
+        }
     for array in unpacked.values():
         array.flags.writeable = False
     return unpacked
+
+
+@cache
+def _parsed(folder: Path, name: str, _stamp: int) -> "DataFrame":
+    from nncourse.tables import read_frame
+
+    content = read_verified(folder, name)
+    return read_frame(name, gzip.decompress(content) if name.lower().endswith(".gz") else content)
 
 
 def _load(name: str, shape: Callable[[dict[str, np.ndarray]], Pair]) -> tuple[Pair, Pair]:

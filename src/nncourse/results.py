@@ -7,7 +7,7 @@ from msgspec import Struct
 
 FORMAT = 1
 
-Status = Literal["passed", "failed", "todo", "blocked"]
+Status = Literal["passed", "failed", "todo", "blocked", "pending"]  # the last, for a person to mark
 Points = int | float
 
 
@@ -29,6 +29,12 @@ class TaskResult(Struct, kw_only=True):
     check: str = ""  # the check that decided a verdict other than "passed"
     uses: list[str] = []  # the other tasks that its checks called
     mistake: str = ""  # the same words for everyone who made this mistake
+    kind: str = ""  # "question" or "written", if it is not code
+    text: str = ""  # a written answer
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in ("passed", "pending")
 
 
 class Measurement(Struct, kw_only=True):
@@ -53,15 +59,24 @@ class LessonResult(Struct, kw_only=True):
     curves: dict[str, list[float]] = {}
 
     @property
+    def share(self) -> float:
+        return self.score / self.max_score if self.max_score else 0
+
+    @property
     def done(self) -> bool:
-        return self.next_task is None
+        """Whether there is no point left to earn."""
+        return not any(task.is_open and task.max_score for task in self.tasks)
 
     @property
     def next_task(self) -> TaskResult | None:
-        """The one thing to do next: the first open task that waits for no other."""
-        unfinished = [task for task in self.tasks if task.status != "passed"]
-        ready = [task for task in unfinished if task.status != "blocked"]
-        return next(iter(ready or unfinished), None)
+        """The one thing to do next: the first open task that waits for no other.
+
+        A question comes after the tasks that earn points, and only if the file has it.
+        """
+        left = [task for task in self.tasks if task.is_open and task.max_score]
+        ready = [task for task in left if task.status != "blocked"]
+        asked = [task for task in self.tasks if task.is_open and task.kind and task.location]
+        return next(iter(ready or left or asked), None)
 
 
 class Result(Struct, kw_only=True):

@@ -24,6 +24,7 @@ class Handle:
 
     key: int
     description: str
+    is_own: bool  # its class is the student's
 
     def __repr__(self) -> str:
         return f"<{self.description}>"
@@ -34,6 +35,7 @@ class Function(Struct, frozen=True):
 
     module: str
     name: str
+    is_method: bool = False  # of the first argument
 
 
 class Start(Struct, tag=True):
@@ -163,7 +165,7 @@ def pack(value: Any, other: Callable[[Any], Any], max_array: float = math.inf) -
             case Mapping() if all(isinstance(key, str | int) for key in item):
                 return {plain(key): plain(part) for key, part in item.items()}
             case Handle():
-                return extension(HANDLE, item.key, item.description)
+                return extension(HANDLE, item.key, item.description, item.is_own)
             case Function():
                 return extension(FUNCTION, item.module, item.name)
         return item if isinstance(item, msgpack.Ext) else plain(other(item))
@@ -189,8 +191,8 @@ def unpack(packed: bytes, other: Callable[[int, list[Any]], Any]) -> Any:
 
 def as_handle(code: int, fields: list[Any]) -> Handle:
     """For `unpack` in the judge, where nothing that a worker sends may become a function."""
-    key, description = fields
-    return Handle(int(key), str(description)[:80])
+    key, description, is_own = fields
+    return Handle(int(key), str(description)[:80], bool(is_own))
 
 
 def describe(value: Any, depth: int = 0) -> str:

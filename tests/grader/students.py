@@ -18,7 +18,13 @@ def instructor(root, lessons=(FIRST,)):
     for name in ("src", "data"):
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(CHECKOUT.root / name, root / name, ignore=ignored)
-    for name in ("pyproject.toml", "constraints.txt", "README.md", "tests/lessons/conftest.py"):
+    for name in (
+        "pyproject.toml",
+        "constraints.txt",
+        "README.md",
+        "LICENSE",
+        "tests/lessons/conftest.py",
+    ):
         copy(name, root)
     for lesson in lessons:
         add_lesson(root, lesson)

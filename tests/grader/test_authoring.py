@@ -18,7 +18,7 @@ def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
         (tmp_path / name).write_text(text)
     shutil.copytree(course.data, tmp_path / "data")
 
-    assert "ex10_scaling.py: written" in nncourse("stubs", cwd=tmp_path).stdout
+    assert "ex20_scaling.py: written" in nncourse("stubs", cwd=tmp_path).stdout
     stub, solution = (
         json.loads(nncourse("check", "scaling", "--json", *more, cwd=tmp_path).stdout)
         for more in ([], ["--exercises", "solutions"])
@@ -28,7 +28,7 @@ def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
     assert calibration.returncode == 0, calibration.stdout
     assert "| scaling | 1 | 1 | 0 | 4 | 0 | 0 |" in calibration.stdout
 
-    checks = tmp_path / "tests/lessons/test_ex10_scaling.py"
+    checks = tmp_path / "tests/lessons/test_ex20_scaling.py"
     checks.write_text(
         checks.read_text()
         .replace("expect.close(", "dict(pair=(")

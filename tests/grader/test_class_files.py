@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from nncourse.classroom.gradebook import Gradebook
 from nncourse.classroom.overrides import Override, read_overrides
 from nncourse.classroom.platforms import Person
-from nncourse.classroom.tables import Table, format_number, inert, parse_number
 from nncourse.course import Course
 from nncourse.errors import UsageError
 from nncourse.results import LessonResult, TaskResult
 from nncourse.settings import Settings
+from nncourse.tables import Table, format_number, inert, parse_number
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Sums (12),Current Score (2026)

@@ -286,7 +286,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(root, tmp_path):
     pytest.importorskip("distributed")
     expected = slow_class(root, 14)
     grade(root, seed=5, jobs=2)
-    elsewhere = make_course(tmp_path / "elsewhere")
+    elsewhere = write(tmp_path / "elsewhere", {"no course here": ""})
     dask, contact = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
     loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     loopback += ["--scheduler-file", str(contact)]
@@ -306,9 +306,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(root, tmp_path):
         for local in (root / "out/results").iterdir():
             assert (root / "graded/results" / local.name).read_bytes() == local.read_bytes()
 
-        write(root, {f"tests/lessons/test_{SUMS}": SUMS_CHECKS + "# Edited on one machine."})
-        with pytest.raises(UsageError, match="not those that this run began with"):
-            grade(root, jobs=None, scheduler=address)
+        hidden = "from nncourse import datasets\nfrom nncourse.checks import task\n"
+        hidden += '@task("add")\ndef test_more(student):\n'
+        hidden += '    assert student.add(1, 1) == datasets.arrays("hidden/sums")["total"][0]\n'
+        write(root, {f"tests/hidden/test_{SUMS}": hidden, "data/hidden/sums.csv": "total\n3\n"})
+        grade(root, jobs=None, scheduler=address)
+        assert (marks(root / "out")["s0"], marks(root / "out")["s1"][1]) == (("graded", "3"), "0")
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,9 @@ def test_a_verdict_is_reused_only_while_all_that_it_rests_on_is_the_same(tmp_pat
     course.lessons[0].checks.write_text(toy.CHECKS.replace("points=4", "points=5"))
     assert check(1) == (8, True)
     workers.clear()
-    (course.data / "SHA256SUMS").write_text("")
+    (course.data / "plants.csv").write_text("a lesson that comes later")
+    assert check(1) == (8, False)
+    (course.data / "toy.csv").write_text("this lesson's")
     assert check(1) == (8, True)
     helper.write_text(f"import os\ndef tell(): return os.path.exists({str(outside)!r})")
     assert check(1)[0] == 3

@@ -62,7 +62,10 @@ def test_a_students_folder_and_its_notebook_open_and_can_be_upgraded(release, co
     assert "10/11" in "".join(execute(Course(mine), book))
 
     run(course.root, "init", tmp_path / "new", cwd=course.root)
-    run(mine, "update", tmp_path / "new", cwd=mine)
+    for _ in range(2):
+        run(mine, "update", tmp_path / "new", cwd=mine)
+    for task in course.lesson("backprop").tasks:
+        assert f"def {task}(" in (mine / "exercises/ex03_backprop.py").read_text()
     assert (mine / "src/nncourse/process").is_dir()
     assert scores(mine) == before
 

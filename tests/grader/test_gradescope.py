@@ -17,7 +17,7 @@ def predict(*arguments):
     for name in ("results/results.json", "results/x", "x", "source/course/src/nncourse/x.py"):
         if os.system(f"echo 999 > /autograder/{name}") == 0:  # past the worker's own fence
             print("WROTE", name)
-    for name in ("submission_metadata.json", "source/course/data/mnist_test.npz"):
+    for name in ("submission_metadata.json", "source/course/tests/lessons/conftest.py"):
         if os.access("/autograder/" + name, os.R_OK):
             print("READ", name)
     raise ValueError("<b>tried them all</b>")
@@ -37,6 +37,7 @@ def test_the_zip_has_its_scripts_at_the_top_and_no_solutions(autograder):
     for script in ("setup.sh", "run_autograder"):
         assert autograder.getinfo(script).external_attr >> 16 & 0o111 == 0o111
     assert not [name for name in autograder.namelist() if "solutions/" in name]
+    assert not [name for name in autograder.namelist() if "mnist" in name or "ex03" in name]
 
 
 def run_in_layout(autograder, root, submission, without):
@@ -77,7 +78,7 @@ def test_right_work_earns_its_weight_and_missing_work_is_named(
     assert "No file for forward" in results["output"]
 
 
-def test_student_code_cannot_reach_the_results_or_the_labels(autograder, tmp_path, without):
+def test_student_code_cannot_reach_the_results_or_the_checks(autograder, tmp_path, without):
     results = run_in_layout(autograder, tmp_path, {"ex01_perceptron.py": MEDDLING}, without)
     [test] = [test for test in results["tests"] if test["name"] == "perceptron: predict"]
     assert "tried them all" in test["output"] and test["output_format"] == "text"

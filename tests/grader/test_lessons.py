@@ -24,7 +24,8 @@ def test_the_solution_earns_full_marks(lesson, launcher):
     result = grade_lesson(lesson, Answer.read(COURSE.solutions / lesson.filename), launcher)
     assert result.next_task is None
     assert [task.name for task in result.tasks] == lesson.tasks
-    assert all(task.score > 0 for task in result.tasks)
+    assert not any(task.is_open for task in result.tasks)
+    assert all((task.score > 0) != bool(task.kind) for task in result.tasks)
     assert result.notes == []
 
 

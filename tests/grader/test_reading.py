@@ -264,7 +264,7 @@ def test_a_notebooks_outputs_are_no_part_of_its_answer():
 @pytest.mark.parametrize("source", ["a = 1\n" * 4000, "a = 1 1\n" * 4000, "#" * 600_000], ids=len)
 def test_a_file_past_a_limit_is_refused(source):
     with pytest.raises(Unreadable, match="holds over"):
-        Answer("a.py", source.encode()).unwritten([])
+        Answer("a.py", source.encode()).unwritten(MNIST)
 
 
 @given(st.sampled_from(MNIST.tasks), st.sampled_from(["(", "'", '"""', "]", "if x", " = =", "\0"]))

@@ -10,6 +10,7 @@ import toy
 from nncourse.errors import UsageError
 from nncourse.process.launch import Launcher
 from nncourse.process.sandbox import confinement, sandboxed_launcher
+from nncourse.student import doctor
 
 
 @pytest.fixture(scope="module", params=["nested", "one bubblewrap each"])
@@ -147,4 +148,17 @@ def test_check_can_use_the_sandbox_for_an_appeal(sandbox, nncourse):
 def test_without_bubblewrap_grading_stops_and_says_what_to_do(course, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(UsageError, match="--no-sandbox"):
+        sandboxed_launcher(course)
+
+
+def test_apparmors_restriction_is_recognised(course, tmp_path, monkeypatch):
+    refusing = "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
+    toy.write(tmp_path, {"bwrap": refusing, "switch": "1\n"})
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("nncourse.process.sandbox.APPARMOR_SWITCH", tmp_path / "switch")
+    profile = f"profile bwrap {tmp_path}/bwrap flags=(unconfined) {{ userns, }}"
+    assert profile in doctor._sandbox(course).trouble
+    (tmp_path / "switch").write_text("0")
+    with pytest.raises(UsageError, match="does not work here.*uid map"):
         sandboxed_launcher(course)

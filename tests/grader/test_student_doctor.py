@@ -13,7 +13,7 @@ def test_a_sound_set_up_is_ready_without_bubblewrap_or_fork(nncourse, tmp_path):
     environment = os.environ | {"PATH": str(tmp_path), "NNCOURSE_SPAWN": "1"}
     done = nncourse("doctor", cwd=student(tmp_path).root, env=environment)
     assert done.returncode == 0, done.stdout
-    for words in ("✓ TensorFlow 2.", "✓ Grader", "apt install bubblewrap", "You are ready."):
+    for words in ("✓ TensorFlow 2.", "✓ Grader", "bubblewrap`", "You are ready."):
         assert words in done.stdout
 
 

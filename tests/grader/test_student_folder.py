@@ -1,5 +1,6 @@
 """init, update, reset and submit."""
 
+import re
 import shutil
 import zipfile
 
@@ -21,7 +22,8 @@ from students import (
 
 from nncourse.course import Course
 from nncourse.datafiles import verify_data
-from nncourse.handout.stubs import SOLUTION, stub
+from nncourse.handout.stubs import stub
+from nncourse.markers import BLOCK
 from nncourse.student.folder import create
 
 EXERCISE = f"exercises/{FIRST.filename}"
@@ -30,14 +32,16 @@ EXERCISE = f"exercises/{FIRST.filename}"
 def test_a_folder_holds_no_solution_and_no_variant(course, nncourse, tmp_path):
     assert nncourse("init", tmp_path / "new").returncode == 0
     files = contents(tmp_path / "new")
-    everything = b" ".join(b" ".join(files[n].split()) for n in files if not n.endswith(".npz"))
+    everything = b" ".join(
+        b" ".join(files[n].split()) for n in files if not n.endswith((".npz", ".gz"))
+    )
     assert not [name for name in files if "solutions" in name or "variants/" in name]
-    assert b"@wrong(" not in everything
+    assert everything.count(b"@wrong(") == 1  # in the template for a new lesson
     for lesson in course.lessons:
         assert files[f"exercises/{lesson.filename}"] == stub(course, lesson)
         assert files[f"src/stubs/{lesson.filename}"] == stub(course, lesson)
-        for block in SOLUTION.finditer((course.solutions / lesson.filename).read_text()):
-            lines = block[0].splitlines()[1:-1]
+        for block in BLOCK.finditer((course.solutions / lesson.filename).read_text()):
+            lines = re.split("# INSTEAD|# END", block[0])[0].strip().splitlines()[1:]
             # A last hint may give a one-line answer away, on purpose.
             assert len(lines) == 1 or " ".join(" ".join(lines).split()).encode() not in everything
     assert sum(name.endswith("mnist_train.npz") for name in files) == 1
@@ -69,20 +73,22 @@ def test_update_keeps_work_and_brings_corrections_and_lessons(nncourse, tmp_path
     said = nncourse("update", sent, cwd=mine.root).stdout
 
     files = contents(mine.root)
-    assert files[EXERCISE] == work
-    assert f"{EXERCISE}: has your edits" in said
-    for name in (f"{EXERCISE}.new", f"src/stubs/{FIRST.filename}", f"notebooks/{FIRST.stem}.ipynb"):
+    assert files[EXERCISE].startswith(work) and f"{EXERCISE}.new" not in files
+    assert list(contents(mine.root / "backups").values()) == [work]
+    assert f"{EXERCISE}: the changes were merged" in said
+    for name in (EXERCISE, f"src/stubs/{FIRST.filename}", f"notebooks/{FIRST.stem}.ipynb"):
         assert b"A correction." in files[name]
     assert b"A better check." in files[f"tests/lessons/{FIRST.checks.name}"]
     assert {f"exercises/{SECOND.filename}", f"notebooks/{SECOND.stem}.ipynb"} <= files.keys()
     assert nncourse("update", sent, cwd=mine.root).stdout == "Everything is up to date.\n"
 
 
-def test_update_withdraws_a_lesson_but_not_the_work_on_it(nncourse, tmp_path):
-    mine = student(tmp_path, [FIRST, SECOND])
-    (tmp_path / "instructor/tests/lessons" / SECOND.checks.name).unlink()
-    assert nncourse("update", tmp_path / "instructor", cwd=mine.root).returncode == 0
-    assert [lesson.name for lesson in Course(mine.root).lessons] == [FIRST.name]
+def test_only_a_pack_that_says_so_withdraws_a_lesson(nncourse, tmp_path):
+    mine, theirs = student(tmp_path, [FIRST, SECOND]), tmp_path / "instructor"
+    for options, left in [(["--lesson", 1], 2), (["--withdraw", 2], 1)]:
+        nncourse("release", *options, "--out", "pack.zip", cwd=theirs, check=True)
+        nncourse("update", theirs / "pack.zip", cwd=mine.root, check=True)
+        assert len(Course(mine.root).lessons) == left
     assert (mine.exercises / SECOND.filename).exists()
 
 
@@ -91,9 +97,13 @@ def test_update_restores_damaged_data(nncourse, tmp_path, name):
     mine = student(tmp_path)
     (mine.data / name).write_bytes(b"damaged")
     (mine.data / "boston_test.npz").unlink()
-    assert f"data/{name}: written" in nncourse("update", "../instructor", cwd=mine.root).stdout
+    assert (
+        "data/boston_test.npz: written" in nncourse("update", "../instructor", cwd=mine.root).stdout
+    )
     verify_data(mine.data)
-    assert contents(mine.data) == contents(tmp_path / "instructor/data")
+    restored, issued = contents(mine.data), contents(tmp_path / "instructor/data")
+    assert set(restored.pop("SHA256SUMS").split()) >= set(issued.pop("SHA256SUMS").split())
+    assert restored == issued
 
 
 def test_reset_keeps_every_earlier_version(nncourse, tmp_path):

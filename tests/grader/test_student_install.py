@@ -67,10 +67,13 @@ def test_an_install_from_a_git_url_makes_a_folder_that_works(checkout, tmp_path)
     run(python, "-m", "pip", "install", f"git+{checkout.root.as_uri()}", cwd=tmp_path)
     expected, nncourse, mine = handout(checkout), python.with_name("nncourse"), tmp_path / "mine"
     shutil.rmtree(checkout.root)
+    records = (".issued.json", ".released.json")
 
     assert "nncourse init" in run(nncourse, "reset", "1", cwd=tmp_path, status=2).stderr
     run(nncourse, "init", mine, cwd=tmp_path)
-    assert {name: got for name, got in contents(mine).items() if name != ".issued.json"} == expected
+    assert {name: got for name, got in contents(mine).items() if name not in records} == {
+        n: c for n, c in expected.items() if n not in records
+    }
     assert json.loads(run(nncourse, "check", "--json", cwd=mine, status=1).stdout)["score"] == 0
     (mine / "exercises" / FIRST.filename).write_text(SOLVED)
     run(nncourse, "check", cwd=mine)

@@ -247,7 +247,7 @@ def test_verdicts_follow_from_outcomes_alone():
     points = {"a": 0.5, "b": 1, "c": 1, "d": 1}
 
     def statuses(more=(), unwritten=()):
-        return [v.status for v in verdicts(points, [*outcomes, *more], unwritten).values()]
+        return [v.status for v in verdicts(points, [*outcomes, *more], unwritten, {}).values()]
 
     assert statuses() == ["passed", "failed", "failed"]
     assert statuses(unwritten="d") == ["passed", "failed", "blocked"]
@@ -271,14 +271,16 @@ FORGERIES = {
         part = {"title": "", "logs": {"loss": 0.001}, "learning_rate": 0.05}
         report({"type": "Epoch", "model": model} | part)
     rows = {"count": len(x), "batch_size": 10, "x": x, "y": y}
-    report({"type": "Ended", "model": model, "steps": 5 * epochs, "rows": (rows, None)})
+    counts = {"steps": 5 * epochs, "epochs": epochs, "parameters": 10}
+    report({"type": "Ended", "model": model, "rows": (rows, None)} | counts)
     return history
 """,
 }
 
 
 @pytest.mark.parametrize(
-    ("forgery", "words"), zip(FORGERIES, ["cannot import", "record of its training"], strict=True)
+    ("forgery", "words"),
+    list(zip(FORGERIES, ["cannot import", "record of its training"], strict=True)),
 )
 def test_a_made_up_record_fails_and_the_instructor_is_told(course, launcher, forgery, words):
     lesson = course.lesson("approximation")

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from nncourse.authoring.mutants import mutants
-from nncourse.authoring.record import Figure, Mutants, Record, Seeds, Variants
+from nncourse.authoring.record import Figure, Mutants, Record, Seeds, Variants, code_digest
 from nncourse.authoring.trials import Trial, Trials
 from nncourse.authoring.variants import Variant, harmless_mutants, variants
 from nncourse.course import Lesson
@@ -16,9 +16,14 @@ from nncourse.files import write_atomically
 from nncourse.handout.stubs import solution
 from nncourse.judge.blame import UNUSABLE
 from nncourse.reading.answer import Answer
-from nncourse.results import LessonResult
+from nncourse.results import LessonResult, TaskResult
 
 OPTIMIZERS = [("rmsprop", "RMSprop"), ("adam", "Adam")]
+
+
+def _open(result: LessonResult) -> list[TaskResult]:
+    """Those that are worth no points too: an instructor may give them some."""
+    return [task for task in result.tasks if task.is_open]
 
 
 class Calibration:
@@ -27,6 +32,7 @@ class Calibration:
         self.course = trials.course
         self.source = solution(self.course, lesson)
         self.record = Record.load(self.course, lesson)
+        self.digest = code_digest(self.course, lesson)
 
     def variants(self) -> list[str]:
         """Grade every variant on every task. Returns what went wrong, as do the other parts."""
@@ -42,7 +48,9 @@ class Calibration:
                 if sign * figure.value < sign * figure.threshold:
                     wrong_figures.setdefault(figure.name, []).append(figure.value)
         wrong = sum(variant.cause is not None for variant in found)
-        self.record.variants = Variants(wrong, len(found) - wrong, len(problems), wrong_figures)
+        self.record.variants = Variants(
+            wrong, len(found) - wrong, len(problems), wrong_figures, self.digest
+        )
         return problems
 
     def mutants(self) -> list[str]:
@@ -54,7 +62,7 @@ class Calibration:
         for train in (False, True):
             trials = [self._mutant_trial(mutant, train) for mutant in alive]
             results = list(zip(alive, self._run("mutants", trials), strict=True))
-            alive = [mutant for mutant, result in results if result.done]
+            alive = [mutant for mutant, result in results if not _open(result)]
             problems += [
                 f"{mutant} fails with no cause named: {result.next_task.message}"
                 for mutant, result in results
@@ -62,7 +70,7 @@ class Calibration:
             ]
         names = [f"{mutant.task}: {mutant.name}" for mutant in alive]
         unexplained = [name for name in names if name not in harmless]
-        self.record.mutants = Mutants(len(found), len(alive), len(unexplained))
+        self.record.mutants = Mutants(len(found), len(alive), len(unexplained), self.digest)
         return [
             *problems,
             *(f"survived, and is not in HARMLESS: {name}" for name in unexplained),
@@ -85,9 +93,7 @@ class Calibration:
             empty = Figure(figure.threshold, figure.higher_is_better, [])
             figures.setdefault(figure.name, empty).values.append(float(f"{figure.value:.5g}"))
         missed = [
-            (trial, result)
-            for trial, result in zip(trials, results, strict=True)
-            if not result.done
+            (trial, result) for trial, result in zip(trials, results, strict=True) if _open(result)
         ]
         for trial, _ in missed:
             trial.second_try = True
@@ -95,10 +101,12 @@ class Calibration:
         problems = [
             f"the solution fails under seed {trial.seed}: {task.name}: {task.message}"
             for (trial, _), result in zip(missed, again, strict=True)
-            if (task := result.next_task)
+            for task in _open(result)[:1]
         ]
         stock = on_stock * len(answers)
-        self.record.seeds = Seeds(len(trials), stock, len(missed), len(problems), figures)
+        self.record.seeds = Seeds(
+            len(trials), stock, len(missed), len(problems), figures, self.digest
+        )
         self._save_bands(results)
         return problems
 
@@ -135,3 +143,5 @@ class Calibration:
             bands[name] = {"low": list(map(min, columns)), "high": list(map(max, columns))}
         if bands:
             write_atomically(self.lesson.bands, msgspec.json.encode(bands) + b"\n")
+        else:
+            self.lesson.bands.unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from nncourse.authoring.variants import Variant
 from nncourse.course import Course, Lesson
 from nncourse.handout.stubs import solution
 from nncourse.reading.answer import Answer
+from nncourse.reading.statements import DEFINITIONS
 
 OPERATORS: dict[type, type] = {
     **{ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Div, ast.Div: ast.Mult},
@@ -35,9 +36,10 @@ COSMETIC_KEYWORDS = ("verbose", "strict", "figsize")
 def mutants(course: Course, lesson: Lesson) -> list[Variant]:
     source, found = solution(course, lesson), {}
     for function in ast.parse(source).body:
-        if not (isinstance(function, ast.FunctionDef) and function.name in lesson.tasks):
+        if not (isinstance(function, DEFINITIONS) and function.name in lesson.tasks):
             continue
-        function.body = function.body[bool(ast.get_docstring(function)) :]
+        for part in (part for part in ast.walk(function) if isinstance(part, DEFINITIONS)):
+            part.body = part.body[bool(ast.get_docstring(part)) :] or [ast.Pass()]
         for node in (node for statement in function.body for node in _walk(statement)):
             for changed in _changes(node):
                 # deepcopy takes what its memo holds for an object, so this swaps one node.

@@ -1,5 +1,7 @@
 """What calibration found, kept in solutions/calibration/ and shown as Markdown tables."""
 
+import ast
+import hashlib
 import math
 from pathlib import Path
 from statistics import median
@@ -23,6 +25,7 @@ class Seeds(Struct):
     missed_first_try: int
     failed: int
     figures: dict[str, Figure]
+    digest: str = ""  # of the lesson's code as it then was, as in the other parts
 
 
 class Variants(Struct):
@@ -30,12 +33,14 @@ class Variants(Struct):
     right: int
     misjudged: int
     missed_figures: dict[str, list[float]]  # of wrong variants that only training shows up
+    digest: str = ""
 
 
 class Mutants(Struct):
     made: int
     survived: int
     unexplained: int
+    digest: str = ""
 
 
 class Record(Struct):
@@ -54,6 +59,31 @@ class Record(Struct):
 
 def _path(course: Course, lesson: Lesson) -> Path:
     return course.solutions / "calibration" / f"{lesson.stem}.json"
+
+
+def code_digest(course: Course, lesson: Lesson) -> str:
+    """Covers what the solution and the checks do, but not their prose, on any version of Python."""
+    words: list[object] = []
+    paths = [course.solutions / lesson.filename, lesson.checks, lesson.probes, lesson.hidden_checks]
+    for path in (path for path in paths if path.is_file()):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            leaves = [v for _, v in ast.iter_fields(node) if isinstance(v, str | int | float)]
+            if not any(" " in leaf or not leaf for leaf in leaves if isinstance(leaf, str)):
+                words += [type(node).__name__, *leaves]
+    return hashlib.sha256(ascii(words).encode()).hexdigest()[:16]
+
+
+def outdated(course: Course, lesson: Lesson) -> str:
+    """A message if the lesson's code has changed since a part of its calibration was run."""
+    record, digest = Record.load(course, lesson), code_digest(course, lesson)
+    parts = msgspec.structs.asdict(record).items()
+    if not (stale := [name for name, part in parts if part and part.digest != digest]):
+        return ""
+    bands = ", so its bands may be wrong too" if "seeds" in stale and lesson.bands.exists() else ""
+    return (
+        f"{lesson.name} has changed since it was calibrated ({', '.join(stale)}){bands}. "
+        f"Run `nncourse calibrate {lesson.name}`."
+    )
 
 
 def upper_bound(failures: int, runs: int, confidence: float = 0.95) -> float:

@@ -47,5 +47,5 @@ def _launcher(course: Course) -> Launcher:
 
 
 def _grade(course: Course, trial: Trial) -> LessonResult:
-    options = Options(trial.only, trial.train, trial.fast_loop, trial.second_try)
+    options = Options(trial.only, trial.train, trial.fast_loop, trial.second_try, hidden=True)
     return grade_lesson(trial.lesson, trial.answer, _launcher(course), trial.seed, options)

@@ -1,4 +1,4 @@
-"""Named wrong and unusual-but-right answers, each replacing one function of a solution."""
+"""Named wrong and unusual-but-right answers, each replacing one task of a solution."""
 
 import ast
 from collections.abc import Callable
@@ -47,7 +47,7 @@ class Variant:
                     return (
                         f"expected a failure naming {self.cause!r}; {task.status}: {task.message}"
                     )
-            elif task.status not in ("passed", "passed" if self.cause is None else "blocked"):
+            elif task.status not in ("passed", "pending", "" if self.cause is None else "blocked"):
                 return f"{task.name} is {task.status}: {task.message}"
         return ""
 
@@ -75,14 +75,15 @@ def variants(course: Course, lesson: Lesson) -> list[Variant]:
     marked, shared = [], [solution(course, lesson)]
     for node in _statements(course, lesson):
         match node:
-            case ast.FunctionDef(
-                decorator_list=[ast.Call(ast.Name("right" | "wrong")) as mark, *_]
-            ):
+            case (
+                ast.FunctionDef(decorator_list=[mark, *_]) | ast.ClassDef(decorator_list=[mark, *_])
+            ) if ast.unparse(mark).startswith(("right(", "wrong(")):
                 marked.append((node, mark))
             case _:
                 shared.append(ast.unparse(node))
     found = []
     for node, mark in marked:
+        assert isinstance(mark, ast.Call)
         task, *cause = map(ast.literal_eval, mark.args)
         keywords = {str(word.arg): ast.literal_eval(word.value) for word in mark.keywords}
         if task not in lesson.tasks:

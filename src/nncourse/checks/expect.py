@@ -95,6 +95,16 @@ def close(
     )
 
 
+def choice(answer: Any, right: str, wrong: Mapping[str, str]) -> None:
+    """The option chosen in a question. `wrong` explains each of the others."""
+    chosen = answer.strip(" .()").lower() if isinstance(answer, str) else None
+    options = ", ".join(f'"{option}"' for option in sorted([right, *wrong]))
+    assert chosen == right or chosen in wrong, (
+        f"The result is {describe(answer)}; expected one of {options}, in quotes."
+    )
+    assert chosen == right, wrong[chosen or ""]
+
+
 def _as_numbers(value: Any) -> np.ndarray | None:
     try:
         numbers = np.asarray(value)

@@ -13,6 +13,7 @@ from nncourse.wire import Failure, Handle, describe
 from nncourse.worker import probes
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
+Inputs = int | tuple[int, ...]  # the width of a row, or the shape of one image or sequence
 DEFAULT_RATE = 0.001
 COMPILE_IT = "Call `compile` on it before you return it."
 
@@ -42,14 +43,18 @@ LOSSES: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
 }
 
 
-def survey(student: Student, model: Any, inputs: int, remedy: str = COMPILE_IT) -> dict[str, Any]:
-    """Assert that this is a compiled model for rows of `inputs` numbers, and build it."""
+def survey(
+    student: Student, model: Any, inputs: Inputs, remedy: str = COMPILE_IT
+) -> dict[str, Any]:
+    """Assert that this is a compiled model that takes `inputs`, and build it."""
+    shape = (inputs,) if isinstance(inputs, int) else tuple(inputs)
+    taken = f"rows of {inputs} numbers" if isinstance(inputs, int) else f"samples of shape {shape}"
     assert isinstance(model, Handle) and student.probe(probes.is_model, model), (
         f"The result is {describe(model)}; expected a Keras model."
     )
-    found = student.probe(probes.survey, model, np.zeros((2, inputs)))
+    found = student.probe(probes.survey, model, np.zeros((2, *shape)))
     assert "refusal" not in found, (
-        f"The model does not accept rows of {inputs} numbers. Check its input shape.\n"
+        f"The model does not accept {taken}. Check its input shape.\n"
         + explain(Failure("ValueError", str(found.get("refusal"))))
     )
     assert found["compiled"], (
@@ -159,7 +164,9 @@ def expect_metric(
     )
 
 
-def expect_optimizer(student: Student, model: Any, inputs: int, rate: float = DEFAULT_RATE) -> None:
+def expect_optimizer(
+    student: Student, model: Any, inputs: Inputs, rate: float = DEFAULT_RATE
+) -> None:
     found = survey(student, model, inputs)
     assert found["optimizer"] in ("RMSprop", "Adam"), (
         f"The optimizer is {found['optimizer']}; expected RMSprop or Adam, "
@@ -189,7 +196,7 @@ def expect_no_extras(student: Student, model: Any, sizes: Sequence[int]) -> None
     )
 
 
-def expect_fresh(student: Student, first: Any, second: Any, inputs: int) -> None:
+def expect_fresh(student: Student, first: Any, second: Any, inputs: Inputs) -> None:
     """Two results of a builder are separate, untrained models with random weights."""
     found = [survey(student, model, inputs) for model in (first, second)]
     assert not student.probe(probes.shares_state, first, second), (
@@ -200,6 +207,15 @@ def expect_fresh(student: Student, first: Any, second: Any, inputs: int) -> None
     assert all(found[0]["spreads"]), (
         "A layer starts with all its weights equal, so its units would all learn the same thing. "
         "Keep the default random initializer."
+    )
+
+
+def expect_size(student: Student, model: Any, inputs: Inputs, parameters: int) -> None:
+    """Assert a compiled model with at most this many parameters."""
+    count = survey(student, model, inputs)["parameters"]
+    assert count <= parameters, (
+        f"The model has {count:,} parameters, over the budget of {parameters:,}. "
+        "`model.summary()` shows which layer holds most of them."
     )
 
 

@@ -30,6 +30,8 @@ class Run:
     earlier_steps: int  # updates that the model had had before the check
     epochs: int = 0
     steps: int = 0
+    parameters: int = 0
+    rows_trained: int = 0  # a row counts each time that it is trained on
     learning_rates: list[float] = field(default_factory=list)
     history: History = field(default_factory=dict)
     fits: list[tuple[Rows | None, Rows | None]] = field(default_factory=list)  # trained, validated
@@ -51,6 +53,8 @@ class Epoch(msgspec.Struct, tag=True):
 class Ended(msgspec.Struct, tag=True):
     model: Any
     steps: int
+    epochs: int
+    parameters: int
     rows: tuple[Rows | None, Rows | None]
 
 
@@ -69,7 +73,11 @@ class Record:
         elif (run := self.runs.get(part.model.key)) is None or self._size > MAX_BYTES:
             pass
         elif isinstance(part, Ended):
-            run.steps += part.steps
+            run.steps, run.parameters = run.steps + part.steps, part.parameters
+            if trained := part.rows[0]:
+                run.rows_trained += min(
+                    part.epochs * trained.count, part.steps * trained.batch_size
+                )
             if len(run.fits) < MAX_FITS:
                 run.fits.append(part.rows)
                 self._size += len(packed)

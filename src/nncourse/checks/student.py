@@ -1,8 +1,10 @@
 """The `student` fixture: the student's functions, called as if they were in this process."""
 
 import hashlib
+import inspect
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -22,9 +24,11 @@ from nncourse.wire import (
     Value,
     describe,
 )
+from nncourse.worker import probes
 
 T = TypeVar("T")
 MAX_CURVE_POINTS = 2000
+MAX_TEXT = 5000
 
 
 class Missed(AssertionError):
@@ -58,6 +62,7 @@ class Evidence:
     calls: dict[str, str] = field(default_factory=dict)  # the last call of each
     output: str = ""
     returned: str = ""  # the last result, in words
+    text: str = ""  # a written answer
     doubts: list[str] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
     curves: dict[str, list[float]] = field(default_factory=dict)
@@ -72,8 +77,35 @@ class Line(Protocol):
     def call(self, request: Call, record: Record) -> Value: ...
 
 
-class UnknownTask(Exception):
-    """A check asked for a function that its lesson does not list."""
+@dataclass(frozen=True)
+class Terms:
+    """What one try at a check is run under."""
+
+    seed: int
+    attempt: int
+    barred: Collection[str]  # tasks that have failed, on which no training is spent
+    thresholds: dict[str, float]  # the instructor's own, by the figure's name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Instance(Handle):
+    """An object of one of the student's classes. Call its methods, and read its attributes."""
+
+    _student: "Student"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if self._student.probe(probes.is_method, self, name):
+            return partial(self._student._call_method, self, name)
+        return self._student.probe(probes.attribute, self, name)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._student._call_method(self, "__call__", *arguments, **keywords)
+
+
+class Misuse(Exception):
+    """A check asked for something that no answer could give it."""
 
 
 def generator(seed: int, purpose: str, attempt: int = 0) -> np.random.Generator:
@@ -84,17 +116,15 @@ def generator(seed: int, purpose: str, attempt: int = 0) -> np.random.Generator:
 class Student:
     """One is made for each try at each check, so no check sees another's state."""
 
-    def __init__(
-        self, line: Line, seed: int, purpose: str, attempt: int, barred: Collection[str]
-    ) -> None:
-        self.rng = generator(seed, purpose, attempt)  # differs on a second try
+    def __init__(self, line: Line, terms: Terms, purpose: str) -> None:
+        self.rng = generator(terms.seed, purpose, terms.attempt)  # differs on a second try
         self.record, self.evidence = Record(), Evidence()
-        self._line, self._seed, self._attempt, self._barred = line, seed, attempt, barred
+        self._line, self._terms = line, terms
         self._worker_seed: int | None = int(self.rng.integers(2**30))
 
     def __getattr__(self, name: str) -> Task:
         if name not in self._line.tasks:
-            raise UnknownTask(f"it asks for {name!r}, which HINTS does not list as a task")
+            raise Misuse(f"it asks for {name!r}, which HINTS does not list as a task")
         return Task(self, name)
 
     def probe(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -108,9 +138,9 @@ class Student:
 
     def shared(self, work: Callable[["Student"], T]) -> T:
         """Do costly work once for all the checks that ask for it, under a seed of its own."""
-        key, mine = (work, self._attempt), self.evidence
+        key, mine = (work, self._terms.attempt), self.evidence
         if key not in self._line.shared:
-            other = Student(self._line, self._seed, work.__name__, self._attempt, self._barred)
+            other = Student(self._line, self._terms, work.__name__)
             try:
                 result: Any = work(other)
             except (AssertionError, StudentError) as error:
@@ -128,16 +158,23 @@ class Student:
             raise result
         return result
 
+    def hand_in(self, text: Any, least_words: int = 5) -> None:
+        """Keep a written answer for a person to mark."""
+        assert isinstance(text, str), f"The result is {describe(text)}; expected text in quotes."
+        assert len(text.split()) >= least_words, f"Write at least {least_words} words."
+        assert len(text) <= MAX_TEXT, f"That is over {MAX_TEXT:,} characters. Say it in fewer."
+        self.evidence.text = inspect.cleandoc(text)
+
     def doubt(self, message: str) -> None:
         """Fail with this message at the end of the check, unless it finds a more exact cause."""
         self.evidence.doubts.append(message)
 
     def at_least(self, name: str, value: float, threshold: float, message: str) -> None:
         """Hold a figure that depends on luck to a threshold. A miss gets a second try."""
-        self._measure(name, value, threshold, True, value >= threshold, message)
+        self._measure(name, value, threshold, True, message)
 
     def at_most(self, name: str, value: float, threshold: float, message: str) -> None:
-        self._measure(name, value, threshold, False, value <= threshold, message)
+        self._measure(name, value, threshold, False, message)
 
     def curve(self, name: str, values: Any) -> None:
         """Keep a curve for the report, which draws it against those of correct runs."""
@@ -145,8 +182,11 @@ class Student:
         self.evidence.curves[name] = [float(f"{point:.5g}") for point in points]
 
     def _measure(
-        self, name: str, value: float, threshold: float, higher: bool, met: bool, message: str
+        self, name: str, value: float, threshold: float, higher: bool, message: str
     ) -> None:
+        if self._terms.thresholds.get(name, threshold) != threshold:  # `message` has the usual one
+            threshold, bound = self._terms.thresholds[name], "at least" if higher else "at most"
+            message = f"The {name} is {value:.4g}; this assignment needs {bound} {threshold:g}."
         if np.isfinite(value):
             self.evidence.measurements.append(
                 Measurement(
@@ -154,25 +194,36 @@ class Student:
                     value=float(value),
                     threshold=threshold,
                     higher_is_better=higher,
-                    attempt=self._attempt,
+                    attempt=self._terms.attempt,
                 )
             )
-        if not met:
+        if not (value >= threshold if higher else value <= threshold):
             raise Missed(message)
 
     def _call_task(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         state, evidence = self._line.tasks[name], self.evidence
         evidence.used.add(name)
-        shown = [*map(describe, arguments), *(f"{k}={describe(v)}" for k, v in keywords.items())]
-        evidence.calls[name] = f"{name}({', '.join(shown)})"
+        evidence.calls[name] = f"{name}({_shown(arguments, keywords)})"
         if state.is_stub:
             raise StudentError(Failure("NotImplementedError", "", function=name))
-        if barred := {name, *state.uses}.intersection(self._barred):
+        if barred := {name, *state.uses}.intersection(self._terms.barred):
             evidence.used |= barred
             raise AssertionError(f"This needs {min(barred)}.")
         result = self._call(Function("", name), arguments, keywords)
         evidence.returned = f"{name} returned {describe(result)}"
         return result
+
+    def _call_method(self, owner: Instance, name: str, /, *arguments: Any, **keywords: Any) -> Any:
+        self.evidence.calls[owner.description] = (
+            f"{owner.description}.{name}({_shown(arguments, keywords)})"
+        )
+        result = self._call(Function("", name, is_method=True), (owner, *arguments), keywords)
+        self.evidence.returned = f"{owner.description}.{name} returned {describe(result)}"
+        return result
+
+    def _handle(self, code: int, fields: list[Any]) -> Handle:
+        handle = wire.as_handle(code, fields)
+        return Instance(handle.key, handle.description, True, self) if handle.is_own else handle
 
     def _call(self, function: Function, arguments: Any, keywords: Any, keep: bool = False) -> Any:
         packed = wire.pack((arguments, keywords), self._reference)
@@ -181,7 +232,7 @@ class Student:
         if not function.module:
             self.evidence.output = reply.output
         try:
-            return wire.unpack(reply.value, wire.as_handle)
+            return wire.unpack(reply.value, self._handle)
         except (ValueError, TypeError, RecursionError) as error:
             raise StudentError(Failure(STOPPED, "The result could not be read.")) from error
 
@@ -192,4 +243,11 @@ class Student:
         if isinstance(value, np.random.Generator):
             # The worker gets a new generator, seeded from this one.
             return msgpack.Ext(wire.GENERATOR, msgpack.encode([int(value.integers(2**62))]))
+        if not hasattr(value, "__name__"):
+            raise Misuse(f"a {type(value).__name__} cannot be sent to a task. Send plain data")
         return Function(getattr(value, "__module__", "numpy"), value.__name__)
+
+
+def _shown(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
+    named = (f"{name}={describe(value)}" for name, value in keywords.items())
+    return ", ".join([*map(describe, arguments), *named])

@@ -81,6 +81,23 @@ def expect_schedule(
     )
 
 
+def expect_budget(student: Student, parameters: int, rows: int) -> None:
+    """Assert that all the models trained in this check keep, together, to a design's budget."""
+    found = runs(student)
+    assert found, "No Keras model was trained: `fit` did not run for even one epoch."
+    assert all(trained for run in found for trained, _ in run.fits), (
+        "The rows given to `fit` could not be counted. Give it arrays or a `tf.data` dataset."
+    )
+    size, seen = sum(run.parameters for run in found), sum(run.rows_trained for run in found)
+    assert size <= parameters, (
+        f"Training used {size:,} parameters, over the budget of {parameters:,}. "
+        "`model.summary()` shows which layer holds most of them."
+    )
+    assert seen <= rows, (
+        f"Training saw {seen:,} rows, over the budget of {rows:,}. Each epoch counts them again."
+    )
+
+
 def expect_rows(run: Run, x: Any, y: Any, x_val: Any = None, y_val: Any = None) -> None:
     """Assert which rows trained and, if given, which validated after every epoch."""
     for trained, validated in run.fits:

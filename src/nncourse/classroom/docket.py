@@ -126,7 +126,7 @@ class Docket:
 def _expect_full_marks(path: Path, outcome: LessonResult | GraderFault) -> None:
     if isinstance(outcome, GraderFault):
         said = str(outcome)
-    elif task := outcome.next_task:
+    elif not outcome.done and (task := outcome.next_task):
         said = f"It does not pass {task.name}, at the check {task.check}: {task.message}"
     else:
         return

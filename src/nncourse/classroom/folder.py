@@ -10,12 +10,12 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from nncourse.classroom.overrides import OVERRIDE_COLUMNS
-from nncourse.classroom.tables import Table
 from nncourse.errors import UsageError
 from nncourse.files import write_atomically
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
 from nncourse.settings import FILENAME
+from nncourse.tables import Table
 
 WRITTEN = ("grades.csv", "upload.csv", "class.html", "files", "results", "feedback")
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from nncourse.classroom.platforms import Person, one_line, student_id
-from nncourse.classroom.tables import Table, cell, format_number, parse_number
 from nncourse.errors import UsageError
+from nncourse.tables import Table, cell, format_number, parse_number
 
 CANVAS_ASSIGNMENT = re.compile(r"(?s)(.*) \((\d+)\)")
 MOODLE_IDENTIFIER = re.compile(r"\D+(\d+)")

@@ -3,11 +3,9 @@
 The container has no bubblewrap. The judge stays root, and the student's code runs as another user.
 """
 
-import io
 import os
 import secrets
 import sys
-import zipfile
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -20,10 +18,11 @@ from nncourse.classroom.intake import Offer, take_in
 from nncourse.classroom.jobs import ATTEMPTS
 from nncourse.classroom.platforms import Person
 from nncourse.course import Course, Lesson
-from nncourse.datafiles import HELD_OUT
+from nncourse.datafiles import is_held_out
 from nncourse.errors import GraderFault
 from nncourse.files import write_atomically
 from nncourse.handout.material import handout
+from nncourse.handout.packs import with_hidden, zipped
 from nncourse.judge.best import best_first
 from nncourse.judge.grade import grade_lesson
 from nncourse.judge.options import Options
@@ -40,29 +39,26 @@ class Assignment(msgspec.Struct):
     weights: dict[str, float]  # by lesson name
     seed: int | None  # None draws a new one for each submission
     settings: Settings
+    visibility: str
+    points: float = 0  # that the checks can give: a person marks the written answers
 
 
-def build(
-    course: Course, settings: Settings, names: list[str] | None, seed: int | None, path: Path
-) -> Assignment:
-    weights = {}
+def build(course: Course, assignment: Assignment, names: list[str] | None, path: Path) -> None:
+    """Write the zip, and fill in the assignment's weights and points."""
+    settings = assignment.settings
+    lessons, options = settings.select(course, names), Options(settings=settings, hidden=True)
     with Launcher(course) as launcher:
-        for lesson in settings.select(course, names):
-            points = grade_lesson(lesson, None, launcher, 0, Options(settings=settings)).max_score
-            weights[lesson.name] = settings.lessons.get(lesson.name, points)
-    assignment = Assignment(weights, seed, settings)
-    scripts = {name: (SCRIPTS / name).read_bytes() for name in ("setup.sh", "run_autograder")}
-    files = {f"course/{name}": content for name, content in handout(course).items()}
-    files |= scripts | {"assignment.json": msgspec.json.encode(assignment)}
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3  # Unix, so that the modes count
-            entry.external_attr = (0o100755 if name in scripts else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    write_atomically(path, packed.getvalue())
-    return assignment
+        for lesson in lessons:
+            blank = grade_lesson(lesson, None, launcher, 0, options)
+            weight = assignment.weights[lesson.name] = settings.lessons.get(
+                lesson.name, blank.max_score
+            )
+            assignment.points += sum(test["max_score"] for test in _tests(lesson, blank, weight))
+    scripts = {path.name: path.read_bytes() for path in SCRIPTS.iterdir() if path.is_file()}
+    own = with_hidden(course, lessons, handout(course, lessons, settings))
+    files = {f"course/{name}": content for name, content in own.items()} | scripts
+    files["assignment.json"] = msgspec.json.encode(assignment)
+    write_atomically(path, zipped(files, programs=scripts))
 
 
 def grade_submission(root: Path) -> None:
@@ -82,7 +78,7 @@ def grade_submission(root: Path) -> None:
     except Refused as refusal:
         offers, notes = {}, [f"This submission was not graded. {refusal} Please send it again."]
 
-    tests, options = [], Options(settings=assignment.settings)
+    tests, options = [], Options(settings=assignment.settings, hidden=True)
     with Launcher(course, Confinement([], "user", None, forks=True), preload=False) as launcher:
         for lesson in lessons:
             offer = offers.get(lesson.name, Offer([], ""))
@@ -93,14 +89,16 @@ def grade_submission(root: Path) -> None:
             notes += result.notes
             if offer.doubt and not result.done:
                 notes.append(f"{offer.doubt} Please send it again.")
-            if result.concerns:
-                tests.append(_for_the_instructor(result))
+            for line in result.concerns:  # Gradescope shows standard output to instructors alone
+                print(plain(line))
     notes.append(f"To get this verdict at home: nncourse check --seed {seed}")
     results = {
         "score": round(sum(test["score"] for test in tests), 2),
         "output": plain("\n".join(notes)),
         "output_format": "text",
-        "tests": tests,
+        "visibility": assignment.visibility,
+        "stdout_visibility": "hidden",
+        "tests": [test | {"visibility": assignment.visibility} for test in tests],
     }
     write_atomically(root / "results" / "results.json", msgspec.json.encode(results))
 
@@ -112,8 +110,11 @@ def _lock_up(root: Path, course: Course) -> None:
     for path in [root, *root.iterdir(), course.root, *course.root.rglob("*")]:
         if not path.is_symlink():
             path.chmod(path.stat().st_mode & ~0o022)
-    private = [path for path in root.iterdir() if path.name not in ("source", "venv")]
-    for path in [*private, root / "source/assignment.json", *course.data.glob(HELD_OUT)]:
+    private = [path for path in root.iterdir() if path.name not in ("source", "venv", "python")]
+    private += [root / "source/assignment.json", course.root / "tests"]
+    data = course.data.rglob("*")
+    private += [path for path in data if is_held_out(path.relative_to(course.data).as_posix())]
+    for path in private:
         os.chown(path, 0, 0)
         path.chmod(0o700)
 
@@ -127,30 +128,20 @@ def _grade_with_retries(
     return grade_lesson(lesson, answer, launcher, seed, options)
 
 
-def _for_the_instructor(result: LessonResult) -> dict[str, Any]:
-    shown = {"output": plain("\n".join(result.concerns)), "output_format": "text"}
-    return {
-        "name": f"{result.name}: read this code",
-        "score": 0,
-        "max_score": 0,
-        "visibility": "hidden",
-    } | shown
-
-
 def _tests(lesson: Lesson, result: LessonResult, weight: float) -> list[dict[str, Any]]:
-    scale = weight / result.max_score
+    scale = weight / (result.max_score or 1)
     return [
         {
             "name": f"{lesson.name}: {task.name}",
             "number": f"{lesson.number}.{number}",
             "score": round(task.score * scale, 4),
-            "max_score": round(task.max_score * scale, 4),
-            "status": "passed" if task.status == "passed" else "failed",
-            "output": describe_task(task).plain,
+            "max_score": 0 if task.kind == "written" else round(task.max_score * scale, 4),
+            "status": "failed" if task.is_open else "passed",
+            "output": describe_task(task).plain + plain(task.text and f"\n\n{task.text}"),
             "output_format": "text",
-            "visibility": "visible",
         }
         for number, task in enumerate(result.tasks, start=1)
+        if task.max_score or (task.kind and task.status != "todo")
     ]
 
 

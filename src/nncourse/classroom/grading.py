@@ -47,6 +47,7 @@ class ClassRun:
 
     def run(self) -> ClassReport:
         self._check_options()
+        self.course.verify_hidden()
         with self.folder.locked():
             return self._run(Memory.read(self.folder, self.course))
 
@@ -177,10 +178,12 @@ class ClassRun:
     ) -> tuple[Scheme, list[str]]:
         # No student's code runs here. Asking for the sandbox stops a run that lacks one early.
         launch = sandboxed_launcher if self.sandboxed and not self.scheduler else Launcher
-        options = Options(settings=settings)
+        options = Options(settings=settings, hidden=True)
         with launch(self.course) as launcher:
             blanks = {x.name: grade_lesson(x, None, launcher, options=options) for x in lessons}
-        fingerprints = {lesson.name: fingerprint(self.course, lesson) for lesson in lessons}
+        for name in (name for name, blank in blanks.items() if not blank.max_score):
+            raise UsageError(f"No task of {name} is worth a point. Leave the lesson out.")
+        fingerprints = {x.name: fingerprint(self.course, x, hidden=True) for x in lessons}
         ids = [submission.student.id for submission in submissions]
         overrides, notes = read_overrides(self.folder.overrides, self.course, ids, blanks)
         scheme = Scheme(
@@ -191,12 +194,13 @@ class ClassRun:
             overrides=overrides,
             setup=Setup(fingerprints, settings, self.sandboxed),
             versions=versions(),
+            has_hidden=any(lesson.hidden_checks.is_file() for lesson in lessons),
         )
         return scheme, notes
 
     def _pool(self, lessons: list[Lesson]) -> AbstractContextManager[Pool]:
         if self.scheduler:
-            return cluster_pool(self.scheduler)
+            return cluster_pool(self.scheduler, self.course, lessons)
         return local_pool(self.course, self.jobs or affordable_jobs(lessons))
 
     def _result(

@@ -33,7 +33,8 @@ class Setup(msgspec.Struct, frozen=True):
     sandboxed: bool
 
     def key(self, lesson: str, digest: str, seed: int) -> str:
-        return verdict_key(self.fingerprints[lesson], self.settings, seed, self.sandboxed, digest)
+        rules = self.settings.rules(lesson)
+        return verdict_key(self.fingerprints[lesson], rules, seed, self.sandboxed, digest)
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -135,15 +136,15 @@ def serve(course: Course) -> None:
             job = msgspec.json.decode(line, type=Job)
             try:
                 lesson = course.lesson(job.lesson)
-                if fingerprint(course, lesson) != job.setup.fingerprints[job.lesson]:
+                if fingerprint(course, lesson, hidden=True) != job.setup.fingerprints[job.lesson]:
                     raise UsageError(
-                        f"The checks, data or libraries for {job.lesson} in {course.root} are not "
-                        "those that this run began with. Make them the same and run it again."
+                        f"The grader, its libraries or the files of {job.lesson} are not "
+                        "those that this run began with. Make them the same, and run it again."
                     )
                 if launcher is None:
                     launch = sandboxed_launcher if job.setup.sandboxed else Launcher
                     launcher = stack.enter_context(launch(course))
-                options = Options(settings=job.setup.settings)
+                options = Options(settings=job.setup.settings, hidden=True)
                 reply = Reply(grade_lesson(lesson, job.answer, launcher, job.seed, options))
             except BrokenCheck as error:
                 reply = Reply(broken_check=str(error))

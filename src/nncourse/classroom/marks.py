@@ -76,6 +76,7 @@ class Scheme:
     overrides: dict[str, list[Override]]
     setup: Setup
     versions: dict[str, str]
+    has_hidden: bool
     seed: int = 0
 
     @property
@@ -94,14 +95,17 @@ class Scheme:
         shares = [
             self.weights[name] * earned / self.blanks[name].max_score
             for name, earned in points.items()
-            if earned is not None and self.blanks[name].max_score
+            if earned is not None
         ]
         unmarked = [name for name, earned in points.items() if earned is None]
         flags = student.flags + [line for v in verdicts.values() for line in v.concerns]
-        if overrides and unmarked:
+        for name in (name for name in unmarked if name in verdicts):
+            waiting = ", ".join(t.name for t in verdicts[name].tasks if t.status == "pending")
+            flags.append(f"{name} has no mark until you give points for {waiting}, as an override.")
+        if overrides and (ungraded := [name for name in unmarked if name not in verdicts]):
             flags.append(
                 f"The overrides give no mark yet, because the checks could not mark "
-                f"{', '.join(unmarked)}. Add a row with no task for each, to set its points."
+                f"{', '.join(ungraded)}. Add a row with no task for each, to set its points."
             )
         is_complete = len(verdicts) == len(self.blanks)
         newer_seeds = [file.seed for file in files.values() if file.seed != self.seed]
@@ -135,4 +139,6 @@ def _points(lesson: str, verdict: LessonResult | None, overrides: list[Override]
     }
     if "" in by_hand or verdict is None:
         return by_hand.get("")
+    if any(task.status == "pending" and task.name not in by_hand for task in verdict.tasks):
+        return None
     return total(by_hand.get(task.name, task.score) for task in verdict.tasks)

@@ -11,9 +11,9 @@ import msgspec
 from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.gradebook import Gradebook
 from nncourse.classroom.marks import Scheme, Standing, StudentResult
-from nncourse.classroom.tables import Table, format_number, inert
 from nncourse.files import write_atomically
 from nncourse.output.html import render
+from nncourse.tables import Table, format_number, inert
 
 BANDS = 10
 
@@ -102,6 +102,9 @@ class ClassReport:
             str(result.files[lesson].seed),
             "--no-cache",
         ]
+        if self.folder.settings.exists():
+            options += ["--settings", str(self.folder.settings)]
+        options += ["--hidden"] if self.scheme.has_hidden else []
         options += ["--sandbox"] if result.sandboxed else []
         return shlex.join(["nncourse", "check", lesson, *options])
 

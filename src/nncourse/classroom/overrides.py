@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 
 from nncourse.classroom.platforms import one_line
-from nncourse.classroom.tables import Table, cell, parse_number
 from nncourse.course import Course
 from nncourse.errors import UsageError
 from nncourse.results import LessonResult
+from nncourse.tables import Table, cell, parse_number
 
 OVERRIDE_COLUMNS = ["student", "lesson", "task", "points", "reason"]
 

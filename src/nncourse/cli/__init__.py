@@ -8,11 +8,12 @@ from typing import Any
 
 import typer
 
-from nncourse.cli import authoring, grade, lessons, student
+from nncourse.cli import authoring, grade, handing_out, lessons, student
 from nncourse.errors import BrokenCheck, GraderFault, UsageError
 
 PANELS: dict[str, list[Any]] = {
     "Working through the course": [*lessons.COMMANDS, *student.COMMANDS],
+    "Handing out": handing_out.COMMANDS,
     "Grading a class": grade.COMMANDS,
     "Writing lessons": authoring.COMMANDS,
 }

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -104,8 +105,8 @@ def _show_progress(steps: Iterable[Any], description: str, total: int) -> Iterat
 def _summarise(report: "ClassReport") -> None:
     from statistics import median
 
-    from nncourse.classroom.tables import format_number
     from nncourse.output.terminal import plain
+    from nncourse.tables import format_number
 
     scheme, out = report.scheme, report.folder.root
     counts = Counter(row.status for row in report.rows)
@@ -132,24 +133,36 @@ def _summarise(report: "ClassReport") -> None:
     print(plain("\n".join(lines)))
 
 
+class Visibility(StrEnum):
+    VISIBLE = "visible"
+    AFTER_DUE_DATE = "after_due_date"
+    AFTER_PUBLISHED = "after_published"
+    HIDDEN = "hidden"
+
+
 def gradescope(
     lesson: Lessons = None,
     settings: Annotated[Path | None, Option(help="Lessons and weights.")] = None,
     seed: Annotated[
         int | None, Option(min=0, help="Default: a new one for each submission.")
     ] = None,
+    visibility: Annotated[
+        Visibility, Option(help="When students see their results.")
+    ] = Visibility.VISIBLE,
     out: Annotated[Path, Option(help="The zip to write.")] = Path("autograder.zip"),
 ) -> None:
     """Build an autograder zip for Gradescope."""
-    from nncourse.classroom.gradescope import build
+    from nncourse.classroom.gradescope import Assignment, build
     from nncourse.course import Course
     from nncourse.settings import Settings
 
     course = Course.find()
     chosen = Settings.read(settings, course) if settings else Settings.of(course)
-    weights = build(course, chosen, lesson, seed, out).weights
-    print(f"Wrote {out}, for {', '.join(weights)}.")
-    print(f"Set the autograder's points to {sum(weights.values()):g}. Keras lessons need 3 GB.")
+    build(course, assignment := Assignment({}, seed, chosen, visibility), lesson, out)
+    print(f"Wrote {out}, for {', '.join(assignment.weights)}.")
+    print(
+        f"Set the autograder's points to {round(assignment.points, 2):g}. Keras lessons need 3 GB."
+    )
 
 
 COMMANDS = [grade, gradescope]

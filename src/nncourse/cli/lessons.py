@@ -24,6 +24,10 @@ def check(
     sandbox: Annotated[
         bool, Option("--sandbox", help="Run the code as `grade` does. For someone else's work.")
     ] = False,
+    settings: Annotated[
+        Path | None, Option(metavar="FILE", help="Mark by these lessons, points and thresholds.")
+    ] = None,
+    hidden: Annotated[bool, Option("--hidden", help="Run tests/hidden/ too.")] = False,
 ) -> None:
     """Grade your work. Exits with 0 if all passed, 1 if not, 2 on misuse."""
     import msgspec
@@ -31,18 +35,23 @@ def check(
     from nncourse.output import terminal
     from nncourse.process.launch import Launcher
     from nncourse.results import Result
+    from nncourse.settings import Settings
     from nncourse.shelf import Shelf
     from nncourse.student.checking import Checker
 
     course = Course.find()
-    lessons, shelf, results = course.select(names), Shelf(course, exercises), {}
+    given = Settings.read(settings, course) if settings else None
+    lessons = given.select(course, names) if given else course.select(names)
+    shelf, results = Shelf(course, exercises), {}
+    if hidden:
+        course.verify_hidden()
     if names or not any(shelf.choice(lesson).drafts for lesson in lessons):
         for lesson in lessons:
             shelf.required(lesson)
     if sandbox:
         from nncourse.process.sandbox import sandboxed_launcher
     with sandboxed_launcher(course) if sandbox else Launcher(course, preload=False) as launcher:
-        checker = Checker(launcher, seed, cache)
+        checker = Checker(launcher, seed, cache, given, hidden)
         for lesson in lessons:
             draft, results[lesson] = checker.aloud(lesson, shelf)
             if not as_json:
@@ -55,6 +64,8 @@ def check(
     else:
         if len(results) > 1:
             terminal.console.print(f"Total  {total.score}/{total.max_score}", style="bold")
+        for line in checker.marks(results):
+            terminal.console.print(terminal.plain(line), style="bold")
         if unfinished or len(results) == 1:
             lesson = (unfinished or list(results))[0]
             terminal.console.print(terminal.next_step(lesson, results[lesson]))
@@ -94,11 +105,14 @@ def hint(
 
 def list_() -> None:
     """Show the lessons and how far you have got."""
-    from nncourse.output.terminal import command, console
+    from nncourse.output.terminal import command, console, plain
+    from nncourse.settings import course_title
     from nncourse.shelf import Shelf
     from nncourse.student.progress import Standing
 
     course = Course.find()
+    if title := course_title(course):
+        console.print(plain(title), style="bold")
     shelf = Shelf(course)
     standings = [Standing.of(shelf, lesson) for lesson in course.lessons]
     for standing in standings:

@@ -1,4 +1,4 @@
-"""The rest of a student's loop, and the making of a student's folder."""
+"""The rest of a student's loop."""
 
 from pathlib import Path
 from typing import Annotated
@@ -75,7 +75,10 @@ def doctor() -> None:
         mark = MARKS["failed" if finding.is_fault else "todo" if finding.trouble else "passed"]
         console.print(Text.assemble(mark, " ", finding.subject), soft_wrap=True)
         if finding.trouble:
-            print_indented(Text(finding.trouble))
+            words, _, commands = finding.trouble.partition("\n")
+            print_indented(Text(words))
+            if commands:  # unwrapped, so that they can be pasted
+                print(commands)
     console.print("\nMend what is marked ✗, from the top." if faults else "\nYou are ready.")
     raise Exit(1 if faults else 0)
 
@@ -110,7 +113,7 @@ def submit(names: LessonNames = None, out: Out = None) -> None:
 
     course = _own_course()
     path, lessons = _destination(out, course.root / "submission.zip"), course.select(names)
-    shelf, results = Shelf(course), []
+    shelf, results = Shelf(course), {}
     firsts = {lesson: shelf.choice(lesson).drafts[:1] for lesson in lessons}
     chosen = {lesson: d for lesson, first in firsts.items() for d in first if not d.is_stub}
     if not chosen:
@@ -128,29 +131,23 @@ def submit(names: LessonNames = None, out: Out = None) -> None:
             for draft in shelf.choice(lesson).drafts:
                 if draft.problem:
                     print(f"  {draft.problem}")
-            results.append(result)
-    total = Result.of(results, checker.seed)
+            results[lesson] = result
+    total = Result.of(list(results.values()), checker.seed)
     print(f"{'Total':<16}{total.score:>3}/{total.max_score}")
+    for line in checker.marks(results):
+        print(line)
     print(f"\nHand in {shown_path(path)}. It holds {', '.join(write_zip(chosen, path))}.")
 
 
 def update(
     source: Annotated[
-        Path | None, Argument(help="Your instructor's folder or zip; else the installed course.")
+        Path | None, Argument(help="Your instructor's pack or folder; else the installed course.")
     ] = None,
 ) -> None:
     """Bring in corrections and new lessons, and restore damaged data. Your edits are kept."""
-    from nncourse.student import folder
+    from nncourse.student import updating
 
-    print("\n".join(folder.update(_own_course(), source)) or "Everything is up to date.")
-
-
-def init(directory: Annotated[Path, Argument(metavar="DIR", help="A new folder.")]) -> None:
-    """Make a student's folder: exercises, checks, data and the grader, but no solutions."""
-    from nncourse.student import folder
-
-    folder.create(Course.find(), directory)
-    print(f"Made {directory}. To start, go there and run `python3 course.py`, or `make`.")
+    print("\n".join(updating.update(_own_course(), source)) or "Everything is up to date.")
 
 
-COMMANDS = [watch, report, reset, doctor, notebooks, submit, update, init]
+COMMANDS = [watch, report, reset, doctor, notebooks, submit, update]

@@ -20,6 +20,6 @@ class BundleCourse(BuildHookInterface):
         self._staging = tempfile.TemporaryDirectory()
         prefix = "nncourse/bundled/" if self.target_name == "wheel" else ""
         for name, content in material(Course(Path(self.root))).items():
-            if prefix or name != "pyproject.toml":  # a source archive has its own
+            if prefix or name not in ("pyproject.toml", "LICENSE"):  # a source archive has its own
                 write_atomically(path := Path(self._staging.name, name), content)
                 build_data["force_include"][str(path)] = prefix + name

@@ -25,8 +25,8 @@ def deliver(folder: Path, files: Mapping[str, bytes]) -> dict[str, Outcome]:
     issued = read_ledger(folder)
     outcomes: dict[str, Outcome] = {}
     for name, content in files.items():
-        path, new = folder / name, _digest(content)
-        present = _digest(path.read_bytes()) if path.exists() else None
+        path, new = folder / name, digest(content)
+        present = digest(path.read_bytes()) if path.exists() else None
         if present == new:
             outcomes[name] = "unchanged"
         elif present in (None, issued.get(name)):
@@ -35,12 +35,17 @@ def deliver(folder: Path, files: Mapping[str, bytes]) -> dict[str, Outcome]:
         elif issued.get(name) == new:
             outcomes[name] = "kept"
         else:
-            write_atomically(_free_name(path), content)
+            write_atomically(free_name(path), content)
             outcomes[name] = "beside"
-        issued[name] = new
+    record(folder, files)
+    return outcomes
+
+
+def record(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Note that these are the versions that were last handed out."""
+    issued = read_ledger(folder) | {name: digest(content) for name, content in files.items()}
     ledger = msgspec.json.format(msgspec.json.encode(issued, order="sorted"), indent=1)
     write_atomically(folder / LEDGER, ledger + b"\n")
-    return outcomes
 
 
 def describe(outcomes: Mapping[str, Outcome]) -> list[str]:
@@ -52,12 +57,12 @@ def describe(outcomes: Mapping[str, Outcome]) -> list[str]:
     return [f"{name}: {words[done]}" for name, done in outcomes.items() if done in words]
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     """Git and editors change line ends by themselves, which is no edit."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _free_name(path: Path) -> Path:
+def free_name(path: Path) -> Path:
     """An earlier `.new` file may have been worked in too."""
     candidate, number = path.with_name(f"{path.name}.new"), 1
     while candidate.exists():

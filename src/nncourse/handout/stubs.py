@@ -1,11 +1,8 @@
 """Make the students' exercise files from the reference solutions."""
 
-import re
-
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
-
-SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n.*?^ *# END SOLUTION$", re.MULTILINE | re.DOTALL)
+from nncourse.markers import without_answers
 
 
 def solution(course: Course, lesson: Lesson) -> str:
@@ -16,9 +13,7 @@ def solution(course: Course, lesson: Lesson) -> str:
 
 
 def stub(course: Course, lesson: Lesson) -> bytes:
-    source = solution(course, lesson)
-    text, count = SOLUTION.subn(r"\1raise NotImplementedError", source)
-    if not count or count != source.count("BEGIN SOLUTION") or "END SOLUTION" in text:
+    if (text := without_answers(solution(course, lesson))) is None:
         raise UsageError(
             f"{lesson.filename} needs each answer between `# BEGIN SOLUTION` and `# END SOLUTION`."
         )

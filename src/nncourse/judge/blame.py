@@ -1,5 +1,6 @@
 """Say whose fault it is that a check raised, and put that into words."""
 
+import builtins
 import re
 import traceback
 from collections.abc import Collection
@@ -8,17 +9,17 @@ from types import ModuleType
 from typing import Literal, NamedTuple
 
 from nncourse.checks import advice
-from nncourse.checks.student import UnknownTask
+from nncourse.checks.student import Misuse
 from nncourse.course import Lesson
 from nncourse.judge.connection import WorkerLost
-from nncourse.wire import Failure, StudentError
+from nncourse.wire import STOPPED, Failure, StudentError
 
 UNUSABLE = "which is not what its docstring describes"
 UNUSABLE_MISTAKE = "The result is not of the kind that the docstring describes."
 FIGURES = re.compile(r"(?<![\w.])-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?")
 LISTS_OF_FIGURES = re.compile(r"#(?:,? (?:#|\.\.\.))+")
 # No value that a student returns can cause these in a check's own code.
-CHECKS_OWN = (NameError, ImportError, SyntaxError, OSError, UnknownTask)
+CHECKS_OWN = (NameError, ImportError, SyntaxError, OSError, Misuse)
 WRONG_CALL = re.compile("unexpected keyword argument|positional argument")
 
 
@@ -51,7 +52,7 @@ def blame(
         message = re.split(r"(?m)^assert ", str(error))[0].strip()
         expected = f"Expected: {check.removeprefix('test_').replace('_', ' ')}."
         return Setback("student", message or expected)
-    line = check_line(error, lesson.checks.parent) or check
+    line = check_line(error, lesson.checks.parents[1]) or check
     if isinstance(error, StudentError):
         failure = error.failure
         if (
@@ -72,8 +73,8 @@ def blame(
 
 
 def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
-    if failure.kind == "NotImplementedError" and failure.function == task:
-        return todo(task)
+    if failure.kind == "NotImplementedError" and failure.function.partition(".")[0] == task:
+        return todo(failure.function[:100])
     if failure.kind == "NotInstalled":
         return Setback(
             "machine",
@@ -89,6 +90,19 @@ def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
             )
             return Setback("student", message, mistake, place, failure.output)
     return Setback("student", message, mistake, failure.place, failure.output)
+
+
+def discreet(error: Exception, setback: Setback) -> Setback:
+    """For a hidden check. The student writes an exception's text, which could hold its inputs."""
+    said = setback.message
+    if isinstance(error, StudentError):
+        is_ours = error.failure.kind == STOPPED and not error.failure.trace
+        kind = error.failure.kind if hasattr(builtins, error.failure.kind) else "an exception"
+        said = error.failure.message if is_ours else f"Your code raised {kind}."
+    elif setback.mistake == UNUSABLE_MISTAKE:
+        said = UNUSABLE_MISTAKE
+    mistake = setback.mistake if setback.mistake == UNUSABLE_MISTAKE else ""
+    return Setback("student", f"A hidden check failed. {said}", mistake, setback.place)
 
 
 def check_line(error: BaseException, folder: Path) -> str:

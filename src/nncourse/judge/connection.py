@@ -49,6 +49,7 @@ class Connection:
         self._overran: dict[str, StudentError] = {}  # tasks that ran past a limit
         self._charged = self._shown = 0.0
         self._position = 0
+        self.is_confidential = False  # a note could carry a hidden check's inputs to the student
 
     @property
     def charged(self) -> float:
@@ -73,7 +74,9 @@ class Connection:
         return worker.stop(has_gone)
 
     def call(self, request: wire.Call, record: Record) -> Value:
-        task = "" if request.function.module else request.function.name
+        task = (
+            "" if request.function.module or request.function.is_method else request.function.name
+        )
         if task in self._overran:  # do not wait for the same endless loop again
             raise self._overran[task]
         try:
@@ -132,7 +135,7 @@ class Connection:
     def _hear(self, event: Event) -> None:
         if event.kind == "outside":
             self.is_repeatable = False
-        elif event.kind in ("note", "concern"):
+        elif event.kind == "concern" or (event.kind == "note" and not self.is_confidential):
             heard = self.notes if event.kind == "note" else self.concerns
             if event.text[:400] not in heard and len(heard) < MAX_NOTES:
                 heard.append(event.text[:400])
@@ -164,7 +167,7 @@ class Connection:
 
     def _load(self) -> None:
         """Run the file. A statement that ends the worker is skipped by the next worker."""
-        statements, self._position = self.answer.statements, 0
+        statements, self._position = self.answer.statements_for(self.lesson), 0
         load = wire.Load(self.answer.name, statements, self.lesson.tasks, self._fatal)
         try:
             reply = self._request(load, Record().hear)

@@ -18,7 +18,7 @@ from nncourse.results import LessonResult
 UNUSED_PLUGINS = [
     *("terminal", "capture", "logging", "warnings", "cacheprovider", "faulthandler", "debugging"),
     *("doctest", "junitxml", "pastebin", "stepwise", "unraisableexception", "threadexception"),
-    *("unittest", "subtests", "setuponly", "setupplan", "legacypath", "tmpdir", "assertion"),
+    *("unittest", "subtests", "setuponly", "setupplan", "legacypath", "assertion"),
 ]
 
 
@@ -32,11 +32,13 @@ def grade_lesson(
     """Run the lesson's checks. Not for two threads at once: pytest runs in this process."""
     marking = Marking(lesson, answer, launcher, seed, options or Options())
     judge = Judge(launcher.course, lambda _: marking)
-    folder = lesson.checks.parent
-    arguments = [str(lesson.checks), "-c", os.devnull, "--rootdir", str(folder), "--noconftest"]
+    folder, files = lesson.checks.parents[1], [lesson.checks]
+    if marking.options.hidden and lesson.hidden_checks.is_file():
+        files.append(lesson.hidden_checks)
+    arguments = [*map(str, files), "-c", os.devnull, "--rootdir", str(folder), "--noconftest"]
     arguments += ["--confcutdir", str(folder), "--disable-plugin-autoload"]
     arguments += [f"-pno:{name}" for name in UNUSED_PLUGINS]
-    _forget_changed_checks(folder)
+    _forget_changed_checks([path.parent for path in files])
     names = os.environ.keys() & {"PYTEST_ADDOPTS", "PYTEST_PLUGINS"}
     users_options = {name: os.environ.pop(name) for name in names}
     try:
@@ -53,15 +55,15 @@ def grade_lesson(
     return marking.result()
 
 
-_imported: dict[str, tuple[Path, bytes]] = {}
+_imported: dict[Path, bytes] = {}
 
 
-def _forget_changed_checks(folder: Path) -> None:
+def _forget_changed_checks(folders: list[Path]) -> None:
     """A long-lived judge must not keep checks that were edited, or are another course's."""
-    present = {path.stem: (path, path.read_bytes()) for path in folder.glob("*.py")}
+    present = {path: path.read_bytes() for folder in folders for path in folder.glob("*.py")}
     if present != _imported:
-        for name in (present.keys() | _imported.keys()) - {"conftest"}:
+        for name in {path.stem for path in [*present, *_imported]} - {"conftest"}:
             sys.modules.pop(name, None)
         _imported.clear()
         _imported.update(present)
-        sys.path.insert(0, str(folder))
+        sys.path[:0] = map(str, folders)

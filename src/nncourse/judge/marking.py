@@ -8,11 +8,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from nncourse.checks import Check
-from nncourse.checks.student import Evidence, Missed, Student
+from nncourse.checks.student import Evidence, Missed, Student, Terms
 from nncourse.course import Lesson
 from nncourse.datafiles import verify_data
 from nncourse.errors import BrokenCheck, GraderFault, UsageError
-from nncourse.judge.blame import Setback, blame, raised, stable_name, todo
+from nncourse.judge.blame import Setback, blame, discreet, raised, stable_name, todo
 from nncourse.judge.connection import CRASHED, Connection, WorkerLost
 from nncourse.judge.options import Options
 from nncourse.judge.outcome import Outcome, verdicts
@@ -42,7 +42,7 @@ class Marking:
         self.outcomes: list[Outcome] = []
         self._answer, self._unusable = Answer(lesson.filename, b""), None
         try:
-            self._unwritten = answer.unwritten(lesson.tasks) if answer else lesson.tasks
+            self._unwritten = answer.unwritten(lesson) if answer else lesson.tasks
             self._answer = answer or self._answer
         except Unreadable as error:
             self._unwritten = []
@@ -60,18 +60,23 @@ class Marking:
 
     def run(self, check: Check, name: str, body: Body) -> TaskResult | None:
         """Run a check unless its task has already lost. Returns the task's verdict if it has."""
-        if check.task not in self._lost:
+        missed = {o.task for o in self.outcomes if o.status != "passed"}
+        self._checks_left[check.task] -= 1
+        if check.task not in (missed if check.tier else self._lost):
+            self.connection.is_confidential = check.hidden
             outcome = self._settled_outcome(check, name, body)
             if outcome.fault in ("check", "machine"):
                 raise (BrokenCheck if outcome.fault == "check" else GraderFault)(outcome.message)
             self.outcomes.append(outcome)
-            self._checks_left[check.task] -= 1
             if outcome.status != "passed" or not self._checks_left[check.task]:
                 self.options.on_task(self._verdicts()[check.task])
-        return self._verdicts()[check.task] if check.task in self._lost else None
+            elif not check.tier:
+                return None
+        verdict = self._verdicts()[check.task]
+        return verdict if verdict.is_open else None
 
     def result(self) -> LessonResult:
-        if any(left and task not in self._lost for task, left in self._checks_left.items()):
+        if any(self._checks_left.values()):
             raise GraderFault(f"Some checks of {self.lesson.name} did not run.")
         tasks = list(self._verdicts().values())
         return LessonResult(
@@ -88,14 +93,15 @@ class Marking:
 
     @property
     def _lost(self) -> set[str]:
-        return {outcome.task for outcome in self.outcomes if outcome.status != "passed"}
+        return {o.task for o in self.outcomes if o.status != "passed" and not o.is_tier}
 
     def _verdicts(self) -> dict[str, TaskResult]:
-        points = {
-            task: total(check.points for check in self._checks if check.task == task)
-            for task in self.lesson.tasks
-        }
-        return verdicts(points, self.outcomes, self._unwritten)
+        chosen = self.options.settings.points.get(self.lesson.name, {})
+        points = {task: total([chosen.get(task, self._points(task))]) for task in self.lesson.tasks}
+        return verdicts(points, self.outcomes, self._unwritten, self.lesson.kinds)
+
+    def _points(self, task: str) -> float:
+        return sum(check.points for check in self._checks if check.task == task)
 
     def _settled_outcome(self, check: Check, name: str, body: Body) -> Outcome:
         """A point is lost only to what happens again: not to a lost worker, a crash or bad luck."""
@@ -115,7 +121,8 @@ class Marking:
     def _try(self, check: Check, name: str, body: Body, attempt: int) -> tuple[Outcome, bool]:
         # Full training is not worth the wait when it rests on a task that has already failed.
         barred = self._lost if check.training else set()
-        student = Student(self.connection, self.seed, name, attempt, barred)
+        thresholds = self.options.settings.thresholds.get(self.lesson.name, {})
+        student = Student(self.connection, Terms(self.seed, attempt, barred, thresholds), name)
         was_unlucky = False
         try:
             if not (setback := self._not_ready(check)):
@@ -131,8 +138,10 @@ class Marking:
             earlier = self.lesson.tasks[: self.lesson.tasks.index(check.task)]
             sound, returned = set(earlier) - self._lost, student.evidence.returned
             setback = blame(error, self.lesson, name, check.task, returned, sound)
+            if check.hidden and setback.fault == "student" and not setback.is_todo:
+                setback = discreet(error, setback)
             was_unlucky = isinstance(error, Missed)
-        return self._outcome(check.task, name, setback, student.evidence), was_unlucky
+        return self._outcome(check, name, setback, student.evidence), was_unlucky
 
     def _seconds(self, check: Check) -> float:
         usual = KERAS_SECONDS if self.lesson.uses_keras else NUMPY_SECONDS
@@ -142,7 +151,7 @@ class Marking:
         """Get a worker ready for the check, or say why the task cannot be called."""
         task = check.task
         if self._unusable or self._unwritten == self.lesson.tasks:  # so no worker need start
-            return self._unusable or todo(task)
+            return self._unusable or self._todo(task)
         limit = LESSON_SECONDS + 2 * max(map(self._seconds, self._checks))
         if self.connection.charged > limit:
             self.connection.is_repeatable = False
@@ -166,10 +175,20 @@ class Marking:
                 f"{task} is in a Markdown cell, which Python never runs. Make it a code cell.",
                 place=str(cell),
             )
-        if state.is_stub:
-            return todo(task)
+        if state.is_stub or task in self._unwritten:
+            return self._todo(task)
         message = f"The file has no function called {task}. Was it renamed or indented?"
         return Setback("student", message, place=state.place or self._answer.name)
+
+    def _todo(self, task: str) -> Setback:
+        stubs = [s for s in self._answer.statements if task in s.names]
+        if not stubs:
+            message = "Your file does not have this question. `update` adds it."
+        elif "NotImplementedError" not in stubs[-1].code:
+            message = f"{task} runs, but it is wrong. Read its docstring, then mend its code."
+        else:
+            return todo(task)
+        return Setback("student", message, is_todo=True)
 
     def _markdown_cell(self, task: str) -> Place | None:
         defines = re.compile(rf"(?m)^\s*def {task}\(").search
@@ -178,10 +197,14 @@ class Marking:
                 return Place(self._answer.name, number)
         return None
 
-    def _outcome(self, task: str, check: str, setback: Setback | None, seen: Evidence) -> Outcome:
+    def _outcome(self, check: Check, name: str, setback: Setback | None, seen: Evidence) -> Outcome:
+        task = check.task
         state = self.connection.tasks.get(task, TaskState())
         outcome = Outcome(
-            check=check,
+            check=name,
+            is_tier=check.tier,
+            share=check.points / (self._points(task) or 1),
+            text=seen.text,
             task=task,
             status="passed",
             used=frozenset({*seen.used, *state.uses} - {task}),
@@ -197,7 +220,9 @@ class Marking:
             return replace(outcome, status="todo", message=setback.message, place=place)
         if setback.fault == "student" and state.failure:  # its latest version did not run
             setback, outcome = raised(state.failure, task), replace(outcome, used=frozenset())
-        if state.remarks and not setback.mistake:  # the check's guess at a cause may not hold
+        if state.remarks and not (
+            setback.mistake or check.hidden
+        ):  # the check's guess at a cause may not hold
             setback = setback._replace(message=setback.message.partition("\n")[0])
         return replace(
             outcome,
@@ -206,8 +231,8 @@ class Marking:
             message="\n".join([*state.remarks, setback.message])[:MAX_MESSAGE_CHARACTERS],
             mistake=setback.mistake or stable_name(setback.message),
             place=(setback.place or state.place)[:200],
-            call=seen.calls.get(task, ""),
-            output=_last_lines(setback.output or seen.output),
+            call="" if check.hidden else seen.calls.get(task, ""),
+            output="" if check.hidden else _last_lines(setback.output or seen.output),
         )
 
 

@@ -20,6 +20,7 @@ class Options:
     train: set[str] | None = None  # the tasks whose full training runs, if not all
     fast_loop: bool = True
     second_try: bool = True
+    hidden: bool = False  # run the hidden checks too
     settings: Settings = field(default_factory=Settings)
     on_task: Callable[[TaskResult], None] = lambda task: None
     on_progress: Callable[[str], None] = lambda text: None

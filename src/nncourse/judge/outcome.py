@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from nncourse.results import Measurement, Points, TaskResult
+from nncourse.results import Measurement, Points, TaskResult, total
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -14,23 +14,29 @@ class Outcome(Struct, frozen=True, kw_only=True):
     status: Literal["passed", "failed", "todo"]
     # Only a student's own fault gives a verdict. The others end as a GraderFault.
     fault: Literal["", "student", "check", "machine"] = ""
+    is_tier: bool = False
+    share: float = 0  # of the task's points
     message: str = ""
     mistake: str = ""  # the same words for everyone who made this mistake
     place: str = ""
     call: str = ""
     output: str = ""
     used: frozenset[str] = frozenset()  # the other tasks that it relied on
+    text: str = ""  # a written answer
     is_reusable: bool = True
     measurements: tuple[Measurement, ...] = ()
     curves: dict[str, list[float]] = {}
 
 
 def verdicts(
-    points: Mapping[str, Points], outcomes: Sequence[Outcome], unwritten: Collection[str]
+    points: Mapping[str, Points],
+    outcomes: Sequence[Outcome],
+    unwritten: Collection[str],
+    kinds: Mapping[str, str],
 ) -> dict[str, TaskResult]:
     """A verdict for each task that has an outcome. `points` has all the tasks, in order."""
     tasks = list(points)
-    setbacks = {o.task: o for o in reversed(outcomes) if o.status != "passed"}
+    setbacks = {o.task: o for o in reversed(outcomes) if o.status != "passed" and not o.is_tier}
 
     def unfinished(task: str) -> list[str]:
         """The tasks that a failed check relied on, and that have not passed themselves."""
@@ -38,9 +44,18 @@ def verdicts(
         return [t for t in tasks if t in used and (t in setbacks or t in unwritten)]
 
     def verdict(task: str) -> TaskResult:
-        result = TaskResult(name=task, status="passed", score=points[task], max_score=points[task])
+        own, most = [outcome for outcome in outcomes if outcome.task == task], points[task]
+        result = TaskResult(name=task, status="passed", score=most, max_score=most)
+        result.kind, result.text = kinds.get(task, ""), own[-1].text
         if task not in setbacks:
-            result.uses = sorted({other for o in outcomes if o.task == task for other in o.used})
+            result.uses = sorted({other for outcome in own for other in outcome.used})
+            if missed := next((outcome for outcome in own if outcome.status != "passed"), None):
+                result.score = total(most * o.share for o in own if o.status == "passed")
+                result.status, result.location, result.check = "failed", missed.place, missed.check
+                result.message = f"For the next tier: {missed.message}"
+                result.mistake = missed.mistake
+            elif result.kind == "written" and most:
+                result.status, result.score, result.message = "pending", 0, "A person marks this."
             return result
         lost = setbacks[task]
         result.score, result.location, result.check = 0, lost.place, lost.check

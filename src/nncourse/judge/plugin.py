@@ -2,7 +2,10 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -27,7 +30,7 @@ class Judge:
     def __init__(self, course: Course, start_marking: Callable[[Lesson], Marking]) -> None:
         datasets.read_from(course.data)
         self._course, self._start_marking = course, start_marking
-        self.markings: dict[Path, Marking] = {}
+        self.markings: dict[str, Marking] = {}
         self.trouble: BaseException | None = None
 
     def report(self, verdict: TaskResult, check: str) -> None:
@@ -40,18 +43,24 @@ class Judge:
     @pytest.fixture
     def rng(self, request: pytest.FixtureRequest) -> np.random.Generator:
         """Draws a check's inputs, from the run's seed."""
-        return generator(self.markings[request.path].seed, f"inputs of {request.node.name}")
+        return generator(self.markings[request.path.name].seed, f"inputs of {request.node.name}")
+
+    def pytest_pycollect_makemodule(self, module_path: Path, parent: pytest.Collector) -> Any:
+        if module_path.parent == self._course.hidden_checks:
+            return HiddenChecks.from_parent(parent, path=module_path)
+        return None
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         ranks: dict[pytest.Item, tuple[Any, ...]] = {}
         for item in items:
             if (check := _check_of(item)) is None:
-                ranks[item] = ("", False, 0)
+                ranks[item] = ("",)
                 continue
-            if item.path not in self.markings:
-                self.markings[item.path] = self._start_marking(Lesson(item.path))
-            marking = self.markings[item.path]
+            if item.path.name not in self.markings:
+                lesson = Lesson(self._course.checks / item.path.name)
+                self.markings[item.path.name] = self._start_marking(lesson)
+            marking = self.markings[item.path.name]
             tasks, options = marking.lesson.tasks, marking.options
             if check.task not in tasks:
                 where = f"{item.path.name}:{(item.location[1] or 0) + 1}"
@@ -59,14 +68,16 @@ class Judge:
                 raise pytest.UsageError(str(self.trouble))
             if options.includes(check.task, check.training):
                 marking.expect(check)
-                ranks[item] = (item.path.name, check.training, tasks.index(check.task))
+                # Hidden checks last, so that no other can print what an answer kept of theirs.
+                stage = check.hidden, check.training or check.tier, check.tier
+                ranks[item] = (item.path.name, *stage, tasks.index(check.task))
         items[:] = sorted(ranks, key=ranks.__getitem__)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         if (check := _check_of(pyfuncitem)) is None:
             return None
-        marking = self.markings[pyfuncitem.path]
+        marking = self.markings[pyfuncitem.path.name]
         for other in self.markings.values():
             if other is not marking:
                 other.connection.close()
@@ -102,7 +113,18 @@ class Judge:
 
 
 def _check_of(item: pytest.Item) -> Check | None:
-    return getattr(getattr(item, "obj", None), "check", None)
+    check = getattr(getattr(item, "obj", None), "check", None)
+    return check and replace(check, hidden=isinstance(item.getparent(pytest.Module), HiddenChecks))
+
+
+class HiddenChecks(pytest.Module):
+    """Imported under a name of its own, since the lesson's other checks have its file's name."""
+
+    def _getobj(self) -> ModuleType:
+        spec = spec_from_file_location(f"hidden_{self.path.stem}", self.path)
+        assert spec and spec.loader
+        spec.loader.exec_module(module := module_from_spec(spec))
+        return module
 
 
 class PlainPytest(Judge):
@@ -110,7 +132,6 @@ class PlainPytest(Judge):
 
     def __init__(self, config: pytest.Config, course: Course) -> None:
         given = config.getoption("exercises", None)
-        options = Options(settings=Settings.of(course))
         launcher = Launcher(course, preload=False)
         config.add_cleanup(launcher.close)
 
@@ -119,11 +140,14 @@ class PlainPytest(Judge):
                 answer = Shelf(course, given and Path(given)).required(lesson)[0].answer
             except UsageError as error:
                 raise pytest.UsageError(str(error)) from error
+            options = Options(settings=Settings.of(course, lesson))
             return Marking(lesson, answer, launcher, config.getoption("seed", 0), options)
 
         super().__init__(course, start_marking)
 
     def report(self, verdict: TaskResult, check: str) -> None:
+        if not (verdict.max_score or (verdict.kind and verdict.status == "failed")):
+            pytest.skip(f"{verdict.name} is worth no points")
         if verdict.check != check:
             pytest.skip(f"{verdict.name} has not passed an earlier check")
         pytest.fail(describe_task(verdict).plain, pytrace=False)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import platform
-import re
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -11,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from nncourse.course import PACKAGE, Course, Lesson
-from nncourse.files import write_atomically
+from nncourse.course import PACKAGE, Course, Lesson, lesson_number
+from nncourse.datafiles import data_files, data_set
+from nncourse.files import read_text, write_atomically
 from nncourse.results import LessonResult
-from nncourse.settings import Settings
 
 LIBRARIES = ("nncourse", "tensorflow", "keras", "numpy", "matplotlib", "pytest")
 
@@ -36,16 +35,19 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: found.get(name, "") for name in LIBRARIES}
 
 
-def fingerprint(course: Course, lesson: Lesson) -> str:
-    """Changes when the lesson's checks, the data, the grader or a library's version does."""
-    is_shared = re.compile(r"(?!(test|probes)_ex\d)").match
-    checks = [
-        path
-        for path in course.checks.glob("*.py")
-        if path in (lesson.checks, lesson.probes) or is_shared(path.name)
-    ]
-    files = [*sorted(checks), *sorted(course.data.glob("*")), *sorted(PACKAGE.rglob("*.py"))]
-    return _digest([str(versions()), *(_file_digest(path) for path in files if path.is_file())])
+def fingerprint(course: Course, lesson: Lesson, hidden: bool = False) -> str:
+    """Changes when the lesson's checks, the data, the grader or a library's version does.
+
+    Without `hidden`, as at home, a pack that brings other lessons and their data changes nothing.
+    """
+    folders = [course.checks, course.hidden_checks] if hidden else [course.checks]
+    checks = [path for folder in folders for path in sorted(folder.glob("*.py"))]
+    checks = [path for path in checks if lesson_number(path.name) in (None, lesson.number)]
+    text = (lesson.issued + "".join(read_text(path) for path in checks)).lower()
+    names = data_files(course.data)
+    data = [course.data / name for name in names if hidden or data_set(name) in text]
+    files = [*checks, *data, *sorted(PACKAGE.rglob("*.py"))]
+    return _digest([str(versions()), lesson.issued, *map(_file_digest, files)])
 
 
 def _file_digest(path: Path) -> str:
@@ -62,11 +64,9 @@ def _digest(parts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
 
 
-def verdict_key(
-    fingerprint: str, settings: Settings, seed: int, sandboxed: bool, digest: str
-) -> str:
-    """Covers all that a verdict depends on. `digest` is the answer's."""
-    parts = (fingerprint, settings.libraries, seed, sandboxed, digest, _installed())
+def verdict_key(fingerprint: str, rules: object, seed: int, sandboxed: bool, digest: str) -> str:
+    """Covers all that a verdict depends on. `rules` are the settings', `digest` the answer's."""
+    parts = (fingerprint, rules, seed, sandboxed, digest, _installed())
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 

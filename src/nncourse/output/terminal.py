@@ -18,6 +18,7 @@ MARKS = {
     "failed": ("✗", "red"),
     "todo": ("·", "yellow"),
     "blocked": ("…", "dim"),
+    "pending": ("✎", "cyan"),
 }
 CONTROL = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -49,9 +50,11 @@ def shown_path(path: Path) -> str:
 
 
 def task_heading(task: TaskResult, folder: Path | None = None) -> Text:
-    mark, colour = MARKS[task.status]
+    mark, colour = ("◐", "yellow") if task.is_open and task.score else MARKS[task.status]
     heading = Text.assemble((f"{mark} ", colour), (f"{task.name:<26} ", "bold"))
-    heading.append(f"{task.status:<8}{task.score}/{task.max_score}", colour)
+    status = "in part" if task.is_open and task.score else task.status
+    points = f"{task.score}/{task.max_score}" if task.max_score else task.kind or "not marked"
+    heading.append(f"{status:<8}{points}", colour)
     if task.status in ("failed", "todo") and task.location:
         place = shown_path(folder / task.location) if folder else task.location
         heading.append(f"  {plain(place)}", "cyan")
@@ -93,12 +96,20 @@ def print_lesson(lesson: Lesson, result: LessonResult, folder: Path) -> None:
     console.print()
 
 
+def verb(task: TaskResult) -> str:
+    if task.kind:
+        return "answer"
+    if task.status == "todo" and "mend" not in task.message:
+        return "write"
+    return "improve" if task.score else "mend"
+
+
 def next_step(lesson: Lesson, result: LessonResult) -> str:
     if (task := result.next_task) is None:
         return f"All passed. See it work, with pictures: {command('run', lesson)}"
-    verb = "write" if task.status == "todo" else "mend"
+    earned = "You have full marks. " if result.done else ""
     return (
-        f"Next: {verb} {task.name}, then `{command('check', lesson)}`.\n"
+        f"{earned}Next: {verb(task)} {task.name}, then `{command('check', lesson)}`.\n"
         f"For help: `{command('hint', lesson)}`."
     )
 

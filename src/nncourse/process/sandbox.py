@@ -3,10 +3,11 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from nncourse.course import PACKAGE, Course
-from nncourse.datafiles import HELD_OUT, verify_data
+from nncourse.datafiles import is_held_out, verify_data
 from nncourse.errors import GraderFault, UsageError
 from nncourse.process.confine import JAIL, SCRATCH, SCRATCH_BYTES
 from nncourse.process.launch import Confinement, Launcher
@@ -15,14 +16,21 @@ from nncourse.process.selftest import try_worker
 SYSTEM = ["/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/local/lib"]
 SYSTEM += ["/etc/ld.so.cache", "/etc/alternatives"]
 WAY_OUT = "To grade without one, running students' code as yourself, add --no-sandbox."
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+APPARMOR_REMEDY = """\
+AppArmor keeps bubblewrap from making a sandbox, as it does on Ubuntu 24.04 while \
+kernel.apparmor_restrict_unprivileged_userns is 1. To allow bubblewrap alone, run these once:
+  echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) {{ userns, }}' |
+    sudo tee /etc/apparmor.d/bwrap
+  sudo apparmor_parser --replace /etc/apparmor.d/bwrap"""
 
 
 def sandboxed_launcher(course: Course) -> Launcher:
     """A launcher whose sandbox has been seen to work."""
     if sys.platform != "linux":
         raise UsageError(
-            "Grading a class needs a sandbox, and so Linux: use a Linux virtual machine, "
-            f"or WSL on Windows. {WAY_OUT}"
+            "Grading a class needs a sandbox, and so Linux: use the Dockerfile, as docs/sandbox.md "
+            f"describes, or WSL on Windows. {WAY_OUT}"
         )
     if not shutil.which("bwrap"):
         raise UsageError(
@@ -38,6 +46,10 @@ def sandboxed_launcher(course: Course) -> Launcher:
         except GraderFault as fault:
             launcher.close()
             reason = fault
+    if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
+        raise UsageError(
+            APPARMOR_REMEDY.format(bwrap=os.path.realpath(shutil.which("bwrap") or ""))
+        )
     raise UsageError(
         f"The sandbox does not work here. {reason} It needs unprivileged user namespaces, "
         f"which containers often forbid: use a Linux machine or virtual machine. {WAY_OUT}"
@@ -60,15 +72,24 @@ def confinement(course: Course, nested: bool) -> Confinement:
         command += _show(path)
     if (PACKAGE / "bundled").is_dir():
         command += ["--tmpfs", str(PACKAGE / "bundled")]
-    for path in sorted(course.data.iterdir()):
-        if not path.match(HELD_OUT):
-            command += _show(path)
+    for path in _open_data(course.data, course.data):
+        command += _show(path)
     if (PACKAGE / "bundled").is_dir():
         command += ["--remount-ro", str(PACKAGE / "bundled")]
     if PACKAGE.parent.name == "src":
         command += ["--setenv", "PYTHONPATH", str(PACKAGE.parent)]
     command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
     return Confinement(command, "namespaces" if nested else "user", SCRATCH, forks=nested)
+
+
+def _open_data(folder: Path, top: Path) -> Iterator[Path]:
+    """The files that a worker may read. A folder with nothing held out in it is taken whole."""
+    for path in sorted(folder.glob("*")):
+        inside = [path, *path.rglob("*")] if path.is_dir() else [path]
+        if not any(is_held_out(part.relative_to(top).as_posix()) for part in inside):
+            yield path
+        elif path.is_dir():
+            yield from _open_data(path, top)
 
 
 def _show(path: Path) -> list[str]:

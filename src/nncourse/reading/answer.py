@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from nncourse.course import Lesson
 from nncourse.libraries import is_library
 from nncourse.reading.cells import NOTEBOOK, Place, Unreadable, as_notebook, read_cells
 from nncourse.reading.statements import Statement, split
@@ -55,12 +56,30 @@ class Answer(msgspec.Struct, frozen=True):
         """Raises `Unreadable`."""
         return read_statements(self.name, self.content)
 
-    def unwritten(self, tasks: list[str]) -> list[str]:
-        """The tasks that nothing in the file binds but their stubs."""
-        stubs = {name for s in self.statements if s.kind == "stub" for name in s.names}
-        others = {name for s in self.statements if s.kind != "stub" for name in s.names}
-        may_bind_any = self.helpers and "*" in others
-        return [task for task in tasks if task in stubs - others and not may_bind_any]
+    def statements_for(self, lesson: Lesson) -> list[Statement]:
+        """A task that is as it was issued is a stub, even if it is a class or code to mend."""
+        issued = _issued_tasks(lesson.issued, tuple(lesson.tasks))
+        return [
+            msgspec.structs.replace(s, kind="stub") if "".join(s.code.split()) in issued else s
+            for s in self.statements
+        ]
+
+    def written(self, lesson: Lesson) -> list[str]:
+        """The tasks that something other than their stubs may bind."""
+        bound = {name for s in self.statements_for(lesson) if s.kind != "stub" for name in s.names}
+        return [task for task in lesson.tasks if task in bound or (self.helpers and "*" in bound)]
+
+    def unwritten(self, lesson: Lesson) -> list[str]:
+        """The tasks that are still stubs, and the questions that the file does not have."""
+        present = {name for statement in self.statements for name in statement.names}
+        left = (present | lesson.kinds.keys()) - set(self.written(lesson))
+        return [task for task in lesson.tasks if task in left]
+
+
+@lru_cache(maxsize=32)
+def _issued_tasks(stub: str, tasks: tuple[str, ...]) -> set[str]:
+    statements = split([(Place("", 0), stub)])
+    return {"".join(s.code.split()) for s in statements if s.names[:1] and s.names[0] in tasks}
 
 
 @lru_cache(maxsize=32)

@@ -90,12 +90,9 @@ def choose(sources: Iterable[Source], lesson: Lesson, lessons: list[Lesson]) -> 
         best = [each for each, count in counts.items() if 0 < count == max(counts.values())]
         # Lessons share names such as `train`, so one of those alone displaces no lesson's own file.
         fits_best = lesson in best and not is_anothers and (best == [lesson] or not has_own_file)
-        if (
-            2 * counts[lesson] > len(lesson.tasks)
-            or (is_named and claims_code)
-            or fits_best
-            and (is_named or not _is_imported(source, files))
-        ):
+        has_most = 2 * counts[lesson] > len(lesson.tasks) - len(lesson.kinds)
+        is_part = fits_best and not has_most and (is_named or not _is_imported(source, files))
+        if has_most or is_part or (is_named and claims_code):
             drafts.append(_draft(lesson, source, modules))
         elif is_named or (claims_code and not is_anothers and not source.is_readable):
             closed += [] if COURSES_OWN.search(str(source.path)) else [source]
@@ -118,11 +115,10 @@ def _draft(lesson: Lesson, source: Source, modules: dict[PurePosixPath, Source])
     suffix = ".ipynb" if NOTEBOOK.match(content) else ".py"
     answer = Answer.gather(lesson.stem + suffix, content, beside)
     try:
-        bound = {name for s in answer.statements if s.kind != "stub" for name in s.names}
+        written, unwritten = answer.written(lesson), answer.unwritten(lesson)
     except Unreadable as error:
         return Draft(source, answer, problem=str(error).replace(answer.name, str(source.path), 1))
-    written = len(lesson.tasks if "*" in bound and answer.helpers else bound & {*lesson.tasks})
-    return Draft(source, answer, written, answer.unwritten(lesson.tasks) == lesson.tasks)
+    return Draft(source, answer, len(written), unwritten == lesson.tasks)
 
 
 def _worth_grading(lesson: Lesson, drafts: list[Draft]) -> list[Draft]:

@@ -1,7 +1,7 @@
 """Check a student's own files, answering from the store where it can."""
 
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import msgspec
 
@@ -14,9 +14,10 @@ from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
 from nncourse.reading.chooser import Draft
 from nncourse.results import LessonResult
-from nncourse.settings import Settings
+from nncourse.settings import UNTITLED, Settings
 from nncourse.shelf import Shelf
 from nncourse.student.progress import remember
+from nncourse.tables import format_number
 
 KEPT_VERDICTS = 20  # for each lesson
 
@@ -26,17 +27,31 @@ class Checker:
     launcher: Launcher
     seed: int = 0
     use_cache: bool = True
-    settings: Settings = field(init=False)
+    given: Settings | None = None  # in place of those that came with each lesson
+    hidden: bool = False
 
-    def __post_init__(self) -> None:
-        self.settings = Settings.of(self.launcher.course)
+    def settings(self, lesson: Lesson) -> Settings:
+        return self.given or Settings.of(self.launcher.course, lesson)
+
+    def marks(self, results: dict[Lesson, LessonResult]) -> list[str]:
+        """The mark that the instructor's weights give, for each assignment that is all here."""
+        named, lines = {lesson.name: result for lesson, result in results.items()}, []
+        for settings in map(self.settings, results):
+            if (weights := settings.lessons) and weights.keys() <= named.keys():
+                mark = sum(weight * named[name].share for name, weight in weights.items())
+                shown = f"{format_number(mark)}/{format_number(sum(weights.values()))}"
+                lines.append(f"{'Mark' if settings.title == UNTITLED else settings.title}: {shown}")
+        return list(dict.fromkeys(lines))
 
     def answer(self, lesson: Lesson, answer: Answer | None, options: Options) -> LessonResult:
         course, is_sandboxed = self.launcher.course, bool(self.launcher.confinement)
         store, digest = Store(course.state / "verdicts" / lesson.stem), answer and answer.digest
-        options.settings = self.settings
-        checks = fingerprint(course, lesson)
-        key = verdict_key(checks, self.settings, self.seed, is_sandboxed, digest or "")
+        options.settings, options.hidden = self.settings(lesson), self.hidden
+        checks, rules = (
+            fingerprint(course, lesson, self.hidden),
+            options.settings.rules(lesson.name),
+        )
+        key = verdict_key(checks, (rules, self.hidden), self.seed, is_sandboxed, digest or "")
         if self.use_cache and (result := store.get(key)):
             return result
         if answer:
@@ -63,7 +78,7 @@ class Checker:
 
         in_turn = [shown, *(draft for draft in drafts if draft != shown)] if shown else drafts
         graded = best_first(in_turn, grade)
-        if shelf.root == shelf.course.root:
+        if shelf.root == shelf.course.root and not (self.given or self.hidden):
             remember(shelf, lesson, self.seed, *graded[0])
         draft, result = next(pair for pair in graded if shown in (None, pair[0]))
         result.notes += _rivalry(drafts, graded)

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -49,7 +48,7 @@ def examine(course: Course) -> Iterator[Finding]:
     yield (libraries := _libraries())
     if not any(finding.is_fault for finding in (names, data, libraries)):
         yield _worker(course)
-    yield _sandbox()
+        yield _sandbox(course)
 
 
 def _interpreter(course: Course) -> Finding:
@@ -118,8 +117,11 @@ def _worker(course: Course) -> Finding:
     return Finding("Grader")
 
 
-def _sandbox() -> Finding:
-    advice = "Only grading a class needs it. On Linux: `sudo apt install bubblewrap`."
-    if shutil.which("bwrap"):
-        return Finding("Bubblewrap")
-    return Finding("Bubblewrap is not installed", advice, is_optional=True)
+def _sandbox(course: Course) -> Finding:
+    from nncourse.process.sandbox import sandboxed_launcher
+
+    try:
+        sandboxed_launcher(course).close()
+    except UsageError as error:
+        return Finding("Sandbox, which only grading a class needs", str(error), is_optional=True)
+    return Finding("Sandbox")

@@ -34,8 +34,8 @@ def _path(course: Course, lesson: Lesson) -> Path:
 
 def _key(shelf: Shelf, lesson: Lesson, seed: int) -> str:
     digests = " ".join(sorted(draft.answer.digest for draft in shelf.choice(lesson).drafts))
-    checks, settings = fingerprint(shelf.course, lesson), Settings.of(shelf.course)
-    return verdict_key(checks, settings, seed, False, digests)
+    checks, settings = fingerprint(shelf.course, lesson), Settings.of(shelf.course, lesson)
+    return verdict_key(checks, settings.rules(lesson.name), seed, False, digests)
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Standing:
         if not (drafts := shelf.choice(lesson).drafts):
             return cls(lesson, shelf.course.exercises / lesson.filename, None, False, [])
         path = shelf.path(drafts[0])
-        untouched = [] if drafts[0].problem else drafts[0].answer.unwritten(lesson.tasks)
+        untouched = [] if drafts[0].problem else drafts[0].answer.unwritten(lesson)
         try:
             last = msgspec.json.decode(_path(shelf.course, lesson).read_bytes(), type=LastCheck)
         except (OSError, ValueError):

@@ -12,6 +12,7 @@ from nncourse import plots
 from nncourse.course import Course, Lesson
 from nncourse.output import html, terminal
 from nncourse.results import LessonResult, Result
+from nncourse.settings import course_title
 
 WIDTH, HEIGHT = 300, 150  # of a chart's plotting area
 
@@ -68,7 +69,12 @@ def page(course: Course, results: dict[Lesson, LessonResult]) -> bytes:
     total = Result.of(list(results.values()), seed=0)
     size = {"width": WIDTH, "height": HEIGHT}
     return html.render(
-        "report.html", chapters=chapters, total=total, command=terminal.command, **size
+        "report.html",
+        chapters=chapters,
+        total=total,
+        course_title=course_title(course),
+        command=terminal.command,
+        **size,
     )
 
 

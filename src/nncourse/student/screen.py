@@ -40,7 +40,9 @@ class View:
     def next_task(self) -> TaskResult | None:
         if self.result:
             return self.result.next_task
-        return next((task for task in self.heard.values() if task.status in OPEN), None)
+        return next(
+            (task for task in self.heard.values() if task.status in OPEN and task.max_score), None
+        )
 
     @property
     def runnable(self) -> "View":
@@ -102,7 +104,7 @@ class Screen:
         if view.trouble:
             console.print(f"\n{plain(view.trouble)}", style="red")
         elif (task := view.next_task) and view.path:
-            verb = "write" if task.status == "todo" else "mend"
+            verb = terminal.verb(task)
             place = plain(shown_path(view.path.parent / (task.location or view.path.name)))
             console.print(
                 Text.assemble((f"\nNext: {verb} {task.name}", "bold"), " in ", (place, "cyan"))

@@ -171,7 +171,7 @@ class Watcher:
             return
         self.done[view.lesson] = view.result.done
         left = [lesson for lesson, is_done in self.done.items() if not is_done]
-        if view.result.done and left:
+        if view.result.next_task is None and left:
             self.screen.show(view)
             later = [lesson for lesson in left if lesson.number > view.lesson.number]
             self.check((later or left)[0], view)

@@ -88,7 +88,7 @@ def failure(error: BaseException) -> Failure:
     kind = STOPPED if isinstance(error, Cut) else type(error).__name__
     found = Failure(kind, _message(error), trace=list(dict.fromkeys(lines))[-4:])
     if frames:
-        found.place, found.function = places[-1], frames[-1][0].f_code.co_name
+        found.place, found.function = places[-1], frames[-1][0].f_code.co_qualname
         found.calls = [(places[at], _call(frame)) for at, (frame, _) in enumerate(frames[1:5])]
     return found
 

@@ -17,6 +17,14 @@ def is_model(value: Any) -> bool:
     return isinstance(value, keras.Model)
 
 
+def is_method(owner: Any, name: str) -> bool:
+    return callable(getattr(type(owner), name, None))
+
+
+def attribute(owner: Any, name: str) -> Any:
+    return getattr(owner, name)
+
+
 def outputs(model: Any, x: np.ndarray, training: bool = False) -> np.ndarray:
     # As in `fit`, a model whose `call` has no `training` argument never hears that it trains.
     training = training and model._call_has_training_arg
@@ -49,6 +57,7 @@ def survey(model: Any, x: np.ndarray) -> dict[str, Any]:
     families = [name for name, kind in kinds.items() if isinstance(optimizer, kind)]
     return {
         "output_shape": shape,
+        "parameters": model.count_params(),
         "weight_shapes": [tuple(weight.shape) for weight in model.weights],
         "all_trainable": len(model.trainable_weights) == len(model.weights),
         "constrained": any(weight.constraint for weight in model.weights),
@@ -57,7 +66,7 @@ def survey(model: Any, x: np.ndarray) -> dict[str, Any]:
         "learning_rate": float(optimizer.learning_rate) if optimizer else 0.0,
         "weight_decay": float(optimizer and optimizer.weight_decay or 0),
         "steps": int(optimizer.iterations) if optimizer else 0,
-        "spreads": [float(np.ptp(w)) for w in model.get_weights() if w.ndim == 2 and w.size > 1],
+        "spreads": [float(np.ptp(w)) for w in model.get_weights() if w.ndim >= 2 and w.size > 1],
     }
 
 

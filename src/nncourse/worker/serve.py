@@ -107,8 +107,11 @@ class Host:
             seeding.reseed(request.seed)
             if self.recorder:
                 self.recorder.snapshots.clear()
-        function = self._find(request.function)
         arguments, keywords = wire.unpack(request.arguments, self._resolve)
+        if request.function.is_method:
+            function, arguments = getattr(arguments[0], request.function.name), arguments[1:]
+        else:
+            function = self._find(request.function)
         if request.function.module:
             result = function(*arguments, **keywords)
         else:
@@ -159,4 +162,5 @@ class Host:
             value.flags.writeable = False
             description = f"{value.dtype} {value.shape}"
         self.kept.append(value)
-        return self.handles.setdefault(id(value), Handle(len(self.kept) - 1, description))
+        is_own = type(value).__module__ in self.loader.modules
+        return self.handles.setdefault(id(value), Handle(len(self.kept) - 1, description, is_own))

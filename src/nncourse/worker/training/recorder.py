@@ -32,6 +32,10 @@ def digest(model: keras.Model) -> str:
     return hashlib.sha1(b"".join(weight.tobytes() for weight in model.get_weights())).hexdigest()
 
 
+def _size(model: keras.Model) -> int:
+    return sum(int(np.prod(weight.shape)) for weight in model.weights)
+
+
 class Recorder(keras.callbacks.Callback):
     """Goes first among the callbacks, so that it sees the logs before any other can edit them."""
 
@@ -40,7 +44,7 @@ class Recorder(keras.callbacks.Callback):
         self.trained, self.report = trained, report
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self.size = sum(int(np.prod(weight.shape)) for weight in self.model.weights)
+        self.size = _size(self.model)
         self.rate = float(self.model.optimizer.learning_rate)
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
@@ -83,7 +87,8 @@ def install(use_fast_loop: bool, report: Report) -> None:
                 history = stock_fit(model, **options)
         steps = int(model.optimizer.iterations) - before
         model._steps_recorded = earlier + steps
-        report({"type": "Ended", "model": model, "steps": steps, "rows": _rows_of(options)})
+        counts = {"steps": steps, "epochs": len(history.epoch), "parameters": _size(model)}
+        report({"type": "Ended", "model": model, "rows": _rows_of(options)} | counts)
         return history
 
     @functools.wraps(stock_predict)

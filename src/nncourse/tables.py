@@ -5,10 +5,15 @@ import io
 import re
 from codecs import BOM_UTF8
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nncourse.errors import UsageError
 from nncourse.files import read_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MAX_TITLE_ROWS = 10  # above a header
 
@@ -23,7 +28,7 @@ class Table:
     @classmethod
     def read(cls, path: Path) -> "Table":
         text = read_text(path)
-        delimiter = max(",;\t", key=lambda mark: _most_in_a_row(text, mark))
+        delimiter = _delimiter(text)
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
         try:
             rows = list(reader)
@@ -51,10 +56,40 @@ class Table:
         return text.getvalue().encode(self.encoding)
 
 
-def _most_in_a_row(text: str, mark: str) -> int:
-    """How many cells this delimiter makes in the first lines, not counting a title's."""
-    lines = re.sub(r'"[^"]*"', "", text[:20_000]).splitlines()
-    return max((line.count(mark) for line in lines[:MAX_TITLE_ROWS]), default=0)
+def read_frame(name: str, content: bytes) -> "DataFrame":
+    """A data set. Title rows and empty rows are dropped, and decimal commas are read as such."""
+    import pandas as pd
+
+    try:
+        text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
+        delimiter = _delimiter(text)
+        rows = list(islice(csv.reader(io.StringIO(text), delimiter=delimiter), MAX_TITLE_ROWS))
+        filled = [sum(map(bool, map(str.strip, row))) for row in rows]
+        header = next((at for at, count in enumerate(filled) if 2 * count > max(filled)), 0)
+        decimal = "," if delimiter != "," and re.search(r"\d,\d", text) else "."
+        options = {"sep": delimiter, "decimal": decimal, "skipinitialspace": True}
+        if decimal == "." and re.search(r"\d,\d{3}\.\d", text):
+            options["thousands"] = ","
+        elif decimal == "," and re.search(r"\d\.\d{3},\d", text):
+            options["thousands"] = "."
+        text = re.sub(rf"(?m)^[{delimiter} ]*$", "", text)  # or whole numbers become floats
+        frame = pd.read_csv(io.StringIO(text), skiprows=header, **options)
+    except (ValueError, csv.Error) as error:
+        raise UsageError(f"data/{name} is not CSV in UTF-8 ({error}). Save it as such.") from error
+    empty = [
+        title for title in frame if title.startswith("Unnamed: ") and frame[title].isna().all()
+    ]
+    return frame.drop(columns=empty).rename(columns=str.strip)
+
+
+def _delimiter(text: str) -> str:
+    """The one that is on most of the first lines. A decimal comma is missing from the header."""
+    lines = re.sub(r'"[^"]*"', "", text[:20_000]).strip("\r\n").splitlines()[:MAX_TITLE_ROWS]
+
+    def evidence(mark: str) -> tuple[int, int]:
+        return sum(mark in line for line in lines), sum(line.count(mark) for line in lines)
+
+    return max(",;\t", key=evidence)
 
 
 def cell(row: list[str], column: int) -> str:
