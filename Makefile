@@ -8,7 +8,7 @@ READY := .venv/.ready
 READY_FOR_TESTS := .venv/.ready-for-tests
 MAKEFLAGS += --no-print-directory
 
-.PHONY: help demo test lint bench grade $(COMMANDS) $(LESSONS)
+.PHONY: help figures demo test lint bench grade $(COMMANDS) $(LESSONS)
 
 help:
 	@echo "make LESSON       grade a lesson: $(LESSONS)"
@@ -18,6 +18,7 @@ help:
 	@echo "make COMMAND      $(COMMANDS); options go in ARGS='...'"
 	@echo "make demo         grade the reference solutions"
 	@echo "make grade SUBMISSIONS=download.zip   grade a class into graded/"
+	@echo "make figures      draw the chapters' figures again"
 	@echo "make test, make lint, make bench      the project's own checks and timings"
 
 $(BIN)/python:
@@ -62,6 +63,9 @@ lint: $(READY_FOR_TESTS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+figures: $(READY)
+	for script in docs/lessons/figures/ex*$(LESSON)*.py; do $(BIN)/python $$script || exit; done
 
 bench: $(READY_FOR_TESTS)
 	$(BIN)/python benchmarks/bench.py $(ARGS)

@@ -45,6 +45,10 @@ class Lesson:
         return self.checks.parents[1] / "hidden" / self.checks.name
 
     @property
+    def chapter(self) -> Path:
+        return self.checks.parents[2] / "docs" / "lessons" / f"{self.stem}.md"
+
+    @property
     def settings(self) -> Path:
         """Those of the assignment that it was handed out in."""
         return self.checks.parent / "settings" / f"{self.stem}.toml"

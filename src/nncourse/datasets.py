@@ -48,6 +48,11 @@ def load_mnist_rows(rows: int | None = None) -> tuple[Pair, Pair]:
     return _load("mnist", as_rows)
 
 
+def load_fashion() -> tuple[Pair, Pair]:
+    """20,000 + 5,000 uint8 images of clothes, of shape (28, 28), with their classes from 0 to 9."""
+    return _load("fashion", _table)
+
+
 def load_boston() -> tuple[Pair, Pair]:
     """404 + 102 districts of 13 columns, with their median prices in thousands of dollars."""
     return _load("boston", _table)

@@ -8,7 +8,7 @@ from typer import Argument, Context, Exit, Option
 from nncourse.cli.lessons import LessonNames
 from nncourse.course import Course
 
-MAKE_TARGETS = ("help", "demo", "test", "lint", "bench", "jupyter")
+MAKE_TARGETS = ("help", "demo", "test", "lint", "bench", "figures", "jupyter")
 
 
 def new(context: Context, name: Annotated[str, Argument(help="A word, such as plants.")]) -> None:

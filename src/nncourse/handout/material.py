@@ -59,8 +59,10 @@ def material(
     verify_data(course.data)
     chosen = course.lessons if lessons is None else lessons
     numbers = {None, *(lesson.number for lesson in chosen)}
-    checks = tree(course.checks, "tests/lessons/")
-    files = {name: content for name, content in checks.items() if lesson_number(name) in numbers}
+    found = tree(course.checks, "tests/lessons/")
+    chapters = tree(course.root / "docs/lessons", "docs/lessons/")
+    found |= {n: text for n, text in chapters.items() if n.endswith((".md", ".png"))}
+    files = {name: content for name, content in found.items() if lesson_number(name) in numbers}
     if settings is None and (course.root / FILENAME).exists():
         settings = Settings.of(course)
     for lesson in chosen:
@@ -93,6 +95,11 @@ def handout(
     kit = tree(package / "student" / "kit", "")
     files = material(course, lessons, settings) | tree(package, "src/nncourse/")
     files |= {name.replace("dot-", "."): content for name, content in kit.items()}
+    from nncourse.handout.chapters import page  # which a wheel's build could not import
+
+    for lesson in course.lessons if lessons is None else lessons:
+        if lesson.chapter.is_file():
+            files[f"docs/lessons/{lesson.stem}.html"] = page(lesson)
     settings = settings or Settings.of(course)
     if title := settings.course or settings.title.replace(UNTITLED, ""):
         heading = re.sub(r"([\\`*_<>\[\]])", r"\\\1", " ".join(title.split()))

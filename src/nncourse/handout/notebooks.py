@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from nncourse.course import Course, Lesson
+from nncourse.handout.chapters import sections
 from nncourse.handout.delivery import Outcome, deliver
 from nncourse.handout.material import pristine
 from nncourse.reading.statements import DEFINITIONS
@@ -32,6 +33,7 @@ def notebook(course: Course, lesson: Lesson) -> bytes:
     defines_task = re.compile(rf"^(def|class) ({'|'.join(lesson.tasks)})\b", re.MULTILINE).search
     after_tasks = 1 + max(at for at, (_, text) in enumerate(rest) if defines_task(text))
     cells = [
+        *(("markdown", section) for section in sections(lesson)),
         introduction,
         ("code", "%load_ext nncourse.student.kernel"),
         *rest[:after_tasks],

@@ -29,6 +29,7 @@ WORKER_SETTINGS = QUIET_TENSORFLOW | {
     "TF_NUM_INTEROP_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "TF_ENABLE_ONEDNN_OPTS": "1",  # for convolutions; its banner goes only to the worker's log
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "MPLBACKEND": "module://nncourse.worker.plot_backend",

@@ -85,7 +85,7 @@ def _merge_work(course: Course, files: Files) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         new = Course(Path(folder))
         for name, content in files.items():
-            if name.startswith(("tests/", "src/stubs/")):
+            if name.startswith(("tests/", "src/stubs/", "docs/")):
                 write_atomically(new.root / name, content)
         for lesson in new.lessons:
             old = next((each for each in course.lessons if each.stem == lesson.stem), None)
