@@ -7,7 +7,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap \
 WORKDIR /course
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
-RUN pip install --no-cache-dir --constraint constraints.txt --editable .
+RUN pip install --no-cache-dir --constraint constraints.txt --editable '.[keras]'
 
 # Not root, so that bubblewrap uses a user namespace and the container needs no added capability.
 RUN useradd --create-home --uid 1000 grader

@@ -26,7 +26,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 $(READY): pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing TensorFlow and the rest into .venv. This takes a few minutes, once." >&2
+	@echo "Installing NumPy and the rest into .venv. This takes about a minute, once." >&2
 	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable . >&2
 	@$(BIN)/python -m compileall -q src
 	@touch $@

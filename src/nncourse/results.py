@@ -17,6 +17,11 @@ def total(points: Iterable[Points]) -> Points:
     return int(rounded) if rounded == int(rounded) else rounded
 
 
+def figure(value: float) -> str:
+    """Four significant digits, but 19,999 is not rounded into 2e+04."""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
 class TaskResult(Struct, kw_only=True):
     name: str
     status: Status
@@ -53,6 +58,7 @@ class LessonResult(Struct, kw_only=True):
     max_score: Points
     tasks: list[TaskResult]
     notes: list[str] = []
+    output: str = ""  # the end of what the file printed outside its tasks
     concerns: list[str] = []  # signs of tampering, for the instructor
     is_reusable: bool = True  # false if it rests on something that a rerun might find changed
     measurements: list[Measurement] = []

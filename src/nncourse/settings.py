@@ -14,8 +14,8 @@ from nncourse.files import read_text
 FILENAME = "settings.toml"
 UNTITLED = "Class results"
 EXAMPLE = (
-    "It takes `title`, `course` and `libraries`, then tables such as [lessons], [points.mnist] and "
-    "[thresholds.mnist], with lines like `name = 40`."
+    "It takes `title`, `course`, `source` and `libraries`, then tables such as [lessons], "
+    "[points.mnist] and [thresholds.mnist], with lines like `name = 40`."
 )
 T = TypeVar("T")
 
@@ -24,6 +24,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     format: Literal[1] = 1
     title: str = UNTITLED  # of the assignment
     course: str = ""  # the title of the whole course
+    source: str = ""  # where a notebook on Colab installs the course from: a pack, wheel or git URL
     libraries: list[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*$")]] = []  # beside the usual ones
     # The tables are by lesson name. In the inner ones, a task's name or a figure's.
     lessons: dict[str, Annotated[float, Meta(gt=0, le=1e6)]] = {}  # weights
@@ -82,7 +83,8 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
         def lines(table: dict[str, Any]) -> list[bytes]:  # JSON's strings and lists are TOML's too
             return [b" = ".join(map(msgspec.json.encode, pair)) for pair in table.items()]
 
-        top = {"title": self.title, "course": self.course, "libraries": self.libraries}
+        top: dict[str, Any] = {"title": self.title, "course": self.course, "source": self.source}
+        top["libraries"] = self.libraries
         text = [*lines(top), b"[lessons]", *lines(self.lessons)]
         for name, tables in (("points", self.points), ("thresholds", self.thresholds)):
             text += [f"[{name}.{lesson.name}]".encode(), *lines(tables.get(lesson.name, {}))]

@@ -58,6 +58,8 @@ class Failure(Struct, tag=True):
     function: str = ""  # the student's innermost function
     calls: list[tuple[str, str]] = []  # each call between their functions: from where, and of what
     output: str = ""
+    values: str = ""  # of the names on the line that failed, in words
+    suggestion: str = ""  # the name that was probably meant
 
 
 class StudentError(Exception):

@@ -5,6 +5,7 @@ import stat
 import unicodedata
 import zipfile
 from contextlib import ExitStack
+from pathlib import PurePosixPath
 
 import pytest
 from hypothesis import given
@@ -17,6 +18,7 @@ from nncourse.classroom.intake import take_in
 from nncourse.classroom.platforms import find_students
 from nncourse.course import Course
 from nncourse.errors import UsageError
+from nncourse.reading.chooser import Source, choose
 
 STUB = b"def add(a, b):\n    raise NotImplementedError\n"
 WORK = b"def add(a, b):\n    return a + b\n"
@@ -235,6 +237,18 @@ def test_a_file_is_known_by_its_content(one_student, name, content, kind):
 def test_what_cannot_be_read_is_named_even_beside_a_stub(one_student, name, content, cause):
     _, refusal = one_student({name: content, f"exercises/{FILE}": STUB})
     assert cause in str(refusal) and name in str(refusal)
+
+
+def test_a_file_is_not_graded_for_a_lesson_that_only_shares_its_names(tmp_path):
+    hints = {"ex01_one": ["build", "train", "own"], "ex02_two": ["build", "train", "x", "y"]}
+    checks = {
+        f"tests/lessons/test_{n}.py": f"HINTS = {dict.fromkeys(t, [])}" for n, t in hints.items()
+    }
+    lessons = Course(write(tmp_path, checks)).lessons
+    for names, drafts in [("build train x y", 0), ("build train x y own", 1)]:
+        content = "".join(f"def {name}(): pass\n" for name in names.split()).encode()
+        source = Source(PurePosixPath("ex02_two.py"), len(content), lambda _, given=content: given)
+        assert len(choose([source], lessons[0], lessons).drafts) == drafts
 
 
 def students_in(names, roster=()):

@@ -1,6 +1,7 @@
 """check, run, hint, list and stubs, as they are typed."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -47,6 +48,12 @@ def test_misuse_gets_one_line(nncourse, arguments, words):
     run = nncourse(*arguments)
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (2, "", 1)
     assert words in run.stderr
+
+
+def test_marks_stay_apart_where_output_has_no_such_characters(nncourse, folder):
+    (folder / "exercises/ex01_toy.py").write_text(WRONG_SQUARE)
+    said = nncourse("check", cwd=folder, env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
+    assert "+ double" in said and "x square" in said
 
 
 def test_damaged_data_gets_one_line_and_no_mark(nncourse, folder):

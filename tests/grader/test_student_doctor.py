@@ -5,8 +5,8 @@ import os
 import pytest
 from students import student
 
+from nncourse.machine import unsupported, without_tensorflow
 from nncourse.student.doctor import memory
-from nncourse.student.machine import unsupported
 
 
 def test_a_sound_set_up_is_ready_without_bubblewrap_or_fork(nncourse, tmp_path):
@@ -21,6 +21,7 @@ def test_a_sound_set_up_is_ready_without_bubblewrap_or_fork(nncourse, tmp_path):
     ("tensorflow", "cause"),
     [
         ("raise ModuleNotFoundError('No module named tensorflow')", "No module named tensorflow"),
+        ("raise ImportError('Traceback:\\nImportError: DLL load failed\\n\\nSee the web.')", "DLL"),
         ("import os; os._exit(132)", "Python crashed"),
     ],
 )
@@ -41,18 +42,22 @@ def test_every_fault_is_named_in_one_run(nncourse, tmp_path, tensorflow, cause):
 @pytest.mark.parametrize(
     ("machine", "words"),
     [
-        (((3, 10), "linux", "x86_64", True), "Python 3.10. Install"),
-        (((3, 15), "win32", "AMD64", True), "3.11 to 3.14"),
-        (((3, 12), "win32", "AMD64", False), "32-bit"),
-        (((3, 12), "darwin", "x86_64", True), "Intel Macs"),
+        (((3, 10), True), "Python 3.10. Install"),
+        (((3, 15), True), "3.11 to 3.14"),
+        (((3, 12), False), "32-bit"),
     ],
 )
-def test_machines_without_tensorflow_are_named(machine, words):
+def test_a_python_that_cannot_run_the_course_is_named(machine, words):
     assert words in unsupported(*machine)
 
 
+@pytest.mark.parametrize("build", ["darwin-x86_64", "win-arm64"])
+def test_a_machine_without_tensorflow_is_pointed_to_colab(build):
+    assert "Colab" in without_tensorflow(build)
+
+
 def test_ordinary_machines_are_accepted_and_small_ones_are_not():
-    assert unsupported((3, 11), "linux", "x86_64", True) == ""
-    assert unsupported((3, 14), "darwin", "arm64", True) == ""
+    assert unsupported((3, 11), True) == unsupported((3, 14), True) == ""
+    assert without_tensorflow("darwin-arm64") == without_tensorflow("win32-AMD64") == ""
     assert not memory(int(3.7 * 2**30)).is_fault
     assert "need 4 GB" in memory(2 * 2**30).trouble

@@ -1,8 +1,10 @@
 """init, update, reset and submit."""
 
+import errno
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
@@ -22,9 +24,10 @@ from students import (
 
 from nncourse.course import Course
 from nncourse.datafiles import verify_data
+from nncourse.errors import UsageError
 from nncourse.handout.stubs import stub
 from nncourse.markers import BLOCK
-from nncourse.student.folder import create
+from nncourse.student.folder import create, reset
 
 EXERCISE = f"exercises/{FIRST.filename}"
 
@@ -119,6 +122,19 @@ def test_reset_keeps_every_earlier_version(nncourse, tmp_path):
     (mine.root / EXERCISE).unlink()
     nncourse("reset", "1", cwd=mine.root)
     assert (mine.root / EXERCISE).read_bytes() == issued
+
+
+def test_reset_on_a_full_disk_leaves_the_work_where_it_is(tmp_path, monkeypatch):
+    mine = student(tmp_path)
+    (mine.root / EXERCISE).write_text(SOLVED)
+
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    with pytest.raises(UsageError, match=f"{FIRST.filename} was not reset .* still in it"):
+        reset(mine, mine.lessons[0])
+    assert (mine.root / EXERCISE).read_text() == SOLVED
 
 
 def test_submit_zips_the_work_and_its_helpers_only(nncourse, tmp_path):

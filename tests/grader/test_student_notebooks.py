@@ -5,9 +5,11 @@ import json
 import zipfile
 
 import nbformat
+from jupyter_client import KernelManager
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
-from students import FIRST, RIGHT_FIRES, SOLVED, WRONG_FIRES, append, student
+from students import FIRST, RIGHT_FIRES, SOLVED, WRONG_FIRES, append, instructor, student
+from test_student_install import OFFLINE, borrowing_environment
 
 from nncourse.handout.notebooks import notebook, write_notebooks
 from nncourse.handout.stubs import stub
@@ -28,7 +30,11 @@ def solved_notebook(course):
 def execute(course, made):
     resources = {"metadata": {"path": course.notebooks}}
     NotebookClient(made, timeout=300, resources=resources).execute()
-    return ["".join(out.get("text", "") for out in cell.get("outputs", [])) for cell in made.cells]
+    return ["".join(map(as_text, cell.get("outputs", []))) for cell in made.cells]
+
+
+def as_text(output):
+    return output.get("text") or output.get("data", {}).get("text/plain", "") + "\n"
 
 
 def test_each_notebook_is_valid_and_holds_exactly_its_stub(course):
@@ -40,6 +46,9 @@ def test_each_notebook_is_valid_and_holds_exactly_its_stub(course):
         python = ast.parse("\n".join(text for text in code if not text.startswith("%")))
         original = ast.parse(stub(course, lesson)).body[1:]
         assert list(map(ast.dump, python.body)) == list(map(ast.dump, original))
+        assert all(f"%check {lesson.name} {task}" in code for task in lesson.tasks)
+        prose = "\n".join(cell.source for cell in made.cells if cell.cell_type == "markdown")
+        assert "`make " not in prose and "course.py" not in prose
         assert notebook(course, lesson) == notebook(course, lesson)
 
 
@@ -108,3 +117,101 @@ def test_the_check_cell_grades_the_functions_as_last_run(tmp_path):
     assert "All passed" in said["again"]
     stored = list(course.state.glob("verdicts/*/*.json"))
     assert len(stored) == 3, "the last check was not answered from the store"
+
+
+def said_by(course, **cells):
+    course.notebooks.mkdir()
+    made = nbformat.v4.new_notebook(cells=list(map(new_code_cell, cells.values())))
+    return dict(zip(cells, execute(course, made), strict=True))
+
+
+LOAD, DEFINE = "%load_ext nncourse.student.kernel", SOLVED.partition("if __name__")[0]
+
+
+def test_advice_fits_what_has_been_run(tmp_path):
+    course = student(tmp_path)
+    interrupt = "import threading, _thread\nthreading.Timer(1, _thread.interrupt_main).start()"
+    said = said_by(
+        course,
+        load=LOAD,
+        first=RIGHT_FIRES,
+        early="%check",
+        one="%check fires",
+        bad="get_ipython().run_cell('def predict(:', store_history=True); None",
+        solve=DEFINE,
+        many=f"for _ in range(90): get_ipython().run_cell({DEFINE!r}, store_history=True)",
+        passed="%check",
+        hint="%hint",
+        slow="def fires(*_):\n    while True: pass",
+        stopped=f"{interrupt}\n%check",
+    )
+    assert "Run the cell that defines predict" in said["early"]
+    assert "passed" in said["one"] and "predict" not in said["one"]
+    assert "All passed" in said["passed"] and "SyntaxError" not in said["passed"]
+    assert said["hint"].startswith("All passed")
+    assert said["stopped"].split() == [
+        "Stopped",
+        "before",
+        "the",
+        "end,",
+        "so",
+        "there",
+        "is",
+        "no",
+        "verdict.",
+    ]
+
+
+def test_a_check_counts_in_list_and_warns_if_the_saved_file_earns_less(nncourse, tmp_path):
+    course = student(tmp_path)
+    made, path = solved_notebook(course), course.notebooks / f"{FIRST.stem}.ipynb"
+    made.cells = made.cells[: [cell.source for cell in made.cells].index("%check perceptron") + 1]
+    assert "Save the notebook" in execute(course, made)[-1]
+    nbformat.write(made, path)
+    assert " done" in nncourse("list", cwd=course.root).stdout
+
+    older = nbformat.v4.new_notebook(cells=[*made.cells, new_code_cell(WRONG_FIRES)])
+    older.cells[-1].execution_count = 77
+    path.unlink()
+    nbformat.write(older, course.notebooks / "Copy of my work.ipynb")
+    assert "the saved notebook earns only 10" in execute(course, made)[-1]
+    assert "Copy of my work.ipynb, cell 77" in nncourse("check", cwd=course.root).stdout
+
+
+def test_run_all_on_an_unfinished_lesson_says_what_is_left(tmp_path):
+    course = student(tmp_path)
+    made = nbformat.reads(notebook(course, FIRST).decode(), 4)
+    course.notebooks.mkdir()
+    assert "needs fires. Write that next" in "".join(execute(course, made))
+    outputs = [output for cell in made.cells for output in cell.get("outputs", [])]
+    assert not any("image/png" in output.get("data", {}) for output in outputs)
+
+
+def test_run_runs_a_notebooks_work_and_draws_what_it_can(nncourse, tmp_path):
+    course = student(tmp_path)
+    made = solved_notebook(course)
+    made.cells = [cell for cell in made.cells if not cell.source.startswith("def fires")]
+    made.cells.insert(0, new_code_cell("def fires(*_):\n    raise NotImplementedError"))
+    nbformat.write(made, course.notebooks / f"{FIRST.stem}.ipynb")
+    done = nncourse("run", "1", cwd=course.root)
+    assert done.returncode == 1 and "needs fires" in done.stderr
+    assert "ex01_gates.png" in done.stdout and "one_input" not in done.stdout
+
+
+def test_a_notebook_installs_the_course_from_a_pack_where_it_is_missing(nncourse, tmp_path):
+    theirs, colab = instructor(tmp_path / "instructor").root, tmp_path / "content"
+    settings = f"source = '{(theirs / 'a.zip').as_uri()}'\n[points.perceptron]\nfires = 90"
+    (theirs / "week.toml").write_text(settings)
+    nncourse("release", "--settings", "week.toml", "--out", "a.zip", cwd=theirs, check=True)
+    nncourse("notebooks", "--settings", "week.toml", cwd=theirs, check=True)
+    made = nbformat.read(theirs / f"notebooks/{FIRST.stem}.ipynb", 4)
+    made.cells[2:] = map(new_code_cell, [DEFINE, "%check"])
+    python = borrowing_environment(colab / "environment")
+    manager = KernelManager()
+    manager.kernel_spec.argv[0] = str(python)
+    manager.start_kernel(cwd=str(colab), env=OFFLINE)
+    try:
+        NotebookClient(made, km=manager, timeout=300).execute()
+    finally:
+        manager.shutdown_kernel(now=True)
+    assert "100/100" in "".join(map(as_text, made.cells[-1].outputs))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import sys
 
 import nbformat
@@ -100,3 +101,20 @@ def test_the_run_key_gives_the_script_the_keyboard(tmp_path):
         terminal.send(" ")
         terminal.expect("Next: mend fires")
         assert_ends_cleanly(terminal, "q")
+
+
+def test_the_task_just_edited_is_explained_with_what_was_printed(tmp_path):
+    course = student(tmp_path)
+    with watching(course) as terminal:
+        shutil.copytree(course.exercises, tmp_path / "copy")
+        shutil.rmtree(course.exercises)
+        (tmp_path / "copy").rename(course.exercises)
+        path = course.exercises / FIRST.filename
+        append(path, "print('at the', 'top')")
+        terminal.expect("at the top")
+        append(path, "def boundary(weights, bias, x1):\n    return x1\n")
+        terminal.expect("Next: mend boundary")
+        append(path, RIGHT_FIRES.replace("    return", "    print(6 * 7007)\n    return"))
+        terminal.expect("42042")
+        append(path, "def train(*_):\n    print(5 * 7007)\n    raise NotImplementedError\n")
+        terminal.expect("(?s)Next: write train.*35035")

@@ -156,6 +156,36 @@ def test_three_weeks(nncourse, theirs, tmp_path, needs_sandbox):
     assert hand_in(2)[1] == "30"
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "said"),
+    [
+        (
+            f"solutions/{LESSON}",
+            "# BEGIN SOLUTION\n    return max(a, b)\n    # END SOLUTION",
+            "return a",
+            "hand out",
+        ),
+        (f"tests/lessons/test_{LESSON}", '@task("taller"', '@task("tall"', "not in HINTS"),
+        (f"tests/lessons/test_{LESSON}", '"taller": []', '"taller": [], "more": []', "no check"),
+    ],
+)
+def test_a_lesson_that_is_not_ready_is_not_released(nncourse, theirs, name, old, new, said):
+    replace(theirs / name, old, new)
+    done = nncourse("release", "--lesson", "plants", "--out", "a.zip", cwd=theirs)
+    assert done.returncode == 2 and said in done.stderr
+
+
+def test_a_renamed_copy_gets_corrections_and_the_course_keeps_its_title(nncourse, theirs, tmp_path):
+    nncourse("init", mine := tmp_path / "ada", "--settings", "week2.toml", cwd=theirs, check=True)
+    copy = shutil.copy(mine / "exercises" / LESSON, mine / "exercises/final (2).py")
+    replace(copy, "raise NotImplementedError", "return 9")
+    replace(theirs / "solutions" / LESSON, "grater", "greater")
+    nncourse("release", "--lesson", "plants", "--out", "a.zip", cwd=theirs, check=True)
+    nncourse("update", theirs / "a.zip", cwd=mine, check=True)
+    assert "greater" in copy.read_text() and "return 9" in copy.read_text()
+    assert (mine / "README.md").read_text().startswith("# Nets 101")
+
+
 def test_a_pack_that_was_missed_adds_its_lesson_and_downgrades_nothing(nncourse, theirs, tmp_path):
     nncourse("init", tmp_path / "ada", "--lesson", "plants", cwd=theirs, check=True)
     nncourse("release", "--lesson", 1, "--lesson", 2, "--out", "a.zip", cwd=theirs, check=True)

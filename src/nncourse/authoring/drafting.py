@@ -44,6 +44,20 @@ def new_lesson(course: Course, given: str, reserved: set[str]) -> list[Path]:
     return [*paths.values(), course.exercises / lesson.filename]
 
 
+def expect_sound_checks(course: Course, lessons: list[Lesson]) -> None:
+    """Load the checks, which runs none of them, so that no student gets a file that cannot load."""
+    from nncourse.judge.grade import grade_lesson
+    from nncourse.process.launch import Launcher
+
+    with Launcher(course) as launcher:
+        for lesson in lessons:
+            checked = {task.name for task in grade_lesson(lesson, None, launcher).tasks}
+            for task in (task for task in lesson.tasks if task not in checked):
+                raise UsageError(
+                    f"{lesson.checks.name} lists {task} in HINTS, but has no check on it."
+                )
+
+
 def loose_ends(course: Course, lessons: list[Lesson]) -> list[str]:
     if course.stubs.is_dir():
         return []

@@ -10,6 +10,7 @@ from typing import Self
 from nncourse.course import Course, Lesson
 from nncourse.judge.grade import grade_lesson
 from nncourse.judge.options import Options
+from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
 from nncourse.results import LessonResult
@@ -29,6 +30,8 @@ class Trial:
 class Trials:
     def __init__(self, course: Course, jobs: int | None) -> None:
         self.course = course
+        if any(lesson.uses_keras for lesson in course.lessons):
+            ensure_keras(course, lambda text: print(f"Now {text}."))
         self._pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
 
     def __enter__(self) -> Self:

@@ -21,6 +21,16 @@ ADVICE = {
     r"Unrecognized keyword.*'(init|W_regularizer|output_dim)'": (
         "Today these are `units`, `kernel_initializer` and `kernel_regularizer`."
     ),
+    r"compile\(\) got an unexpected keyword argument '(learning_rate|lr)'": (
+        "The rate belongs to the optimizer: `keras.optimizers.Adam(learning_rate=...)`."
+    ),
+    r"has never been called and thus has no defined": (
+        "Today, a Sequential model's input is `model.inputs`, with an s. Or call a layer directly."
+    ),
+    r"cannot reshape array of size": (
+        "`reshape` keeps every number, so the sizes must multiply to the same total. Take a size "
+        "from the array, as `len(x)` does, where it can vary."
+    ),
     r"nb_epoch": "Today this is spelled `epochs=`.",
     r"^KeyError: '(val_)?(acc|accuracy|mae|mean_absolute_error)'": (
         "A history's keys copy the spelling that `compile` was given: `metrics=['mae']` gives "
@@ -45,13 +55,12 @@ ADVICE = {
         "A comparison such as `a > 0` already works element by element."
     ),
     r"matmul: Input operand|shapes .* not aligned": (
-        "In `a @ b`, the columns of `a` must match the rows of `b`. Samples are rows and weights "
-        "are (inputs, outputs): check the order and the transposes, and that a single row is a "
-        "table, `x[i : i + 1]`, where one is needed."
+        "In `a @ b`, the last size of `a` must equal the first size of `b`. "
+        "Which of the two has a shape that you did not mean?"
     ),
     r"could not be broadcast": (
-        "`*`, `+` and `-` work element by element, so the shapes must match. "
-        "Is a size written as a fixed number, or did you mean the matrix product, `@`?"
+        "`*`, `+` and `-` work element by element, so the shapes must match, counting from the "
+        "last size. (The matrix product is `@`.)"
     ),
     r"bitwise_xor|operand type.* for \^": "A power is written `**`, not `^`.",
     r"'NoneType' object": (
@@ -59,10 +68,10 @@ ADVICE = {
         "work in place, such as `shuffle`, `sort` and `append`."
     ),
     r"too many values to unpack|not enough values to unpack": (
-        "The names on the left must match the number of values. Does this assume a fixed length?"
+        "The names on the left must match the number of values."
     ),
     r"out of bounds for axis|index out of range": (
-        "Indices run from 0 to one less than the length. Is a size written as a fixed number?"
+        "Indices run from 0 to one less than the length."
     ),
     r"^OverflowError": "`math` stops on overflow. NumPy's functions, such as `np.exp`, go on.",
     r"^NameError": "Check the spelling, and that this file defines or imports that name.",
@@ -72,7 +81,7 @@ ADVICE = {
         "The rows do not have the width that the model was built for. Is it a fixed number, "
         "where `x.shape[1]` is needed?"
     ),
-    r"inhomogeneous shape": "Arrays of different shapes cannot form one array. Loop over them.",
+    r"inhomogeneous shape": "A list of arrays of different shapes was used as one array.",
     r"read-only": "This changes an argument in place. Compute a new array, or copy it first.",
     r"must call `compile": "The model was never compiled: it has no optimizer or loss yet.",
     r"URL fetch failure": "Nothing is downloaded here. The data is in `nncourse.datasets`.",
@@ -93,7 +102,10 @@ def explain(failure: Failure) -> str:
     else:
         error = f"{failure.kind[:80]}: {failure.message[:4000]}".rstrip(": ")
         advice = [words for pattern, words in ADVICE.items() if re.search(pattern, error)]
-        text = "\n".join([_shortened(error), *advice[:1]])
+        if failure.suggestion and (not advice or not advice[0].startswith("Today")):
+            advice = [failure.suggestion[:200]]
+            error = error.partition("\n")[0] if failure.kind == "AttributeError" else error
+        text = "\n".join(filter(None, [_shortened(error), failure.values[:300], *advice[:1]]))
     return "\n".join([*(line[:200] for line in failure.trace[-4:]), text])
 
 

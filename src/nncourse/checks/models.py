@@ -49,9 +49,12 @@ def survey(
     """Assert that this is a compiled model that takes `inputs`, and build it."""
     shape = (inputs,) if isinstance(inputs, int) else tuple(inputs)
     taken = f"rows of {inputs} numbers" if isinstance(inputs, int) else f"samples of shape {shape}"
-    assert isinstance(model, Handle) and student.probe(probes.is_model, model), (
-        f"The result is {describe(model)}; expected a Keras model."
+    is_model = isinstance(model, Handle) and student.probe(probes.is_model, model)
+    assert is_model or not student.probe(probes.is_from_old_keras, model), (
+        "This model comes from `tensorflow.python.keras`, an old private copy of Keras that "
+        "editors often suggest. Import from `keras` instead."
     )
+    assert is_model, f"The result is {describe(model)}; expected a Keras model."
     found = student.probe(probes.survey, model, np.zeros((2, *shape)))
     assert "refusal" not in found, (
         f"The model does not accept {taken}. Check its input shape.\n"

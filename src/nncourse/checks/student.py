@@ -45,7 +45,7 @@ class Task:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         result = self.ignoring_result(*arguments, **keywords)
         assert result is not None, (
-            f"{self.__name__} returned None. Does every path through it end in `return`?"
+            f"{self.__name__} returned None.\nA function gives None if it ends with no `return`."
         )
         return result
 
@@ -60,7 +60,7 @@ class Evidence:
 
     used: set[str] = field(default_factory=set)  # the tasks that it called, or passed on
     calls: dict[str, str] = field(default_factory=dict)  # the last call of each
-    output: str = ""
+    output: dict[str, str] = field(default_factory=dict)  # what each task last printed
     returned: str = ""  # the last result, in words
     text: str = ""  # a written answer
     doubts: list[str] = field(default_factory=list)
@@ -153,7 +153,7 @@ class Student:
         mine.used |= seen.used
         mine.doubts += seen.doubts
         mine.calls, mine.curves = seen.calls | mine.calls, mine.curves | seen.curves
-        mine.output, mine.returned = seen.output or mine.output, mine.returned or seen.returned
+        mine.output, mine.returned = mine.output | seen.output, mine.returned or seen.returned
         if isinstance(result, Exception):
             raise result
         return result
@@ -230,7 +230,8 @@ class Student:
         seed, self._worker_seed = self._worker_seed, None
         reply = self._line.call(Call(function, packed, seed, keep), self.record)
         if not function.module:
-            self.evidence.output = reply.output
+            printer = arguments[0].description if function.is_method else function.name
+            self.evidence.output[printer] = reply.output
         try:
             return wire.unpack(reply.value, self._handle)
         except (ValueError, TypeError, RecursionError) as error:

@@ -1,6 +1,7 @@
 """A class run from end to end: take the work in, grade what is new, and write the marks."""
 
 import hashlib
+import sys
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +24,9 @@ from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
 from nncourse.judge.grade import grade_lesson
 from nncourse.judge.options import Options
+from nncourse.judge.places import as_saved
 from nncourse.judge.store import Store, fingerprint, versions
+from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import Launcher
 from nncourse.process.sandbox import sandboxed_launcher
 from nncourse.settings import FILENAME, Settings
@@ -70,6 +73,17 @@ class ClassRun:
             )
         scheme, notes = self._scheme(settings, lessons, submissions)
 
+        memory.settings_from = (
+            str(self.settings.resolve()) if self.settings else memory.settings_from
+        )
+        if (
+            source
+            and (origin := Path(memory.settings_from)).is_file()
+            and origin.read_bytes() != source.read_bytes()
+        ):
+            notes.append(
+                f"{source} was used. {origin.name} now differs: to use it, give --settings."
+            )
         digests = {d.digest for s in submissions for drafts in s.drafts.values() for d in drafts}
         scheme.seed = memory.assign_seeds(self.folder, self.seed, digests)
         described.column = described.column or memory.assignment.column
@@ -176,6 +190,8 @@ class ClassRun:
     def _scheme(
         self, settings: Settings, lessons: list[Lesson], submissions: list[Submission]
     ) -> tuple[Scheme, list[str]]:
+        if any(lesson.uses_keras for lesson in lessons) and not self.scheduler:
+            ensure_keras(self.course, lambda text: print(f"Now {text}.", file=sys.stderr))
         # No student's code runs here. Asking for the sandbox stops a run that lacks one early.
         launch = sandboxed_launcher if self.sandboxed and not self.scheduler else Launcher
         options = Options(settings=settings, hidden=True)
@@ -210,13 +226,15 @@ class ClassRun:
         verdicts = dict(scheme.blanks) if submission.standing == "graded" else {}
         for lesson, drafts in submission.drafts.items():
             try:
-                kept[lesson], verdicts[lesson] = docket.ranked(lesson, drafts)[0]
+                kept[lesson], verdict = docket.ranked(lesson, drafts)[0]
             except NoVerdict as lack:
                 kept[lesson], fault = lack.draft, one_line(str(docket.faults[lack.key]))[:500]
                 submission.standing = "ungraded"
                 submission.problem = f"The grader failed on {lesson}. {fault}"
                 del verdicts[lesson]
                 continue
+            path = kept[lesson].path
+            verdicts[lesson] = as_saved(verdict, path.name, path.name, path.read_bytes())
             if others := [draft.sent_as for draft in drafts if draft != kept[lesson]]:
                 best, rest = kept[lesson].sent_as, ", ".join(others)
                 student.notes.append(f"{lesson}: graded {best}, not {rest}, which earns no more.")

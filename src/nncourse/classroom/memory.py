@@ -12,7 +12,7 @@ from nncourse.course import Course
 from nncourse.errors import UsageError
 from nncourse.files import read_text, write_atomically
 from nncourse.results import Points
-from nncourse.settings import Settings
+from nncourse.settings import UNTITLED, Settings
 
 FILENAME = "assignment.json"
 
@@ -44,6 +44,12 @@ class Description(msgspec.Struct):
             return f"it holds work on {', '.join(self.handed_in)}, and this run has none"
         if self.students and not set(self.students) & set(new.students):
             return "none of its students is in this download"
+        if (
+            not is_edited
+            and self.title not in ("", UNTITLED, new.title)
+            and self.lessons != new.lessons
+        ):
+            return f"it is {self.title!r}, on {', '.join(self.lessons)}"
         if self.contents in ("", new.contents):
             return ""
         if self.column and new.column and self.column != new.column:
@@ -59,6 +65,7 @@ class Memory(msgspec.Struct):
     format: Literal[2] = 2
     assignment: Description = msgspec.field(default_factory=Description)
     weighted: list[str] = []  # the lessons that the settings listed
+    settings_from: str = ""  # the file that they were last copied from
     maximum: float | None = None
     is_published: bool = False  # feedback has been written, so students may know the seeds
     seeds: dict[str, int] = {}  # by the answer's digest

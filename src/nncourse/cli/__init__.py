@@ -1,5 +1,6 @@
 """The `nncourse` command. Each subcommand imports what it needs only when it runs."""
 
+import codecs
 import io
 import os
 import signal
@@ -29,13 +30,21 @@ for panel, commands in PANELS.items():
         app.command(function.__name__.rstrip("_"), rich_help_panel=panel)(function)
 
 
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    """For output that cannot hold our marks, such as a pipe on Windows."""
+    assert isinstance(error, UnicodeEncodeError)
+    marks = {"✓": "+", "✗": "x", "◐": "~", "✎": "*", "…": "_", "·": "-", "≥": ">=", "≤": "<="}
+    return "".join(marks.get(c, "?") for c in error.object[error.start : error.end]), error.end
+
+
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # students' names become file names
         os.environ["PYTHONUTF8"] = "1"
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    codecs.register_error("plainer", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # not every console has ✓
+            stream.reconfigure(errors="plainer")
     # Either one ends the command tidily, even where a script started it with Ctrl-C ignored.
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)

@@ -21,11 +21,13 @@ SettingsFile = Annotated[
 def _chosen(
     course: Course, names: list[str] | None, path: Path | None
 ) -> "tuple[list[Lesson], Settings | None]":
-    from nncourse.authoring.drafting import loose_ends
+    from nncourse.authoring.drafting import expect_sound_checks, loose_ends
     from nncourse.settings import Settings
 
     settings = Settings.read(path, course) if path else None
     lessons = (settings or Settings.of(course)).select(course, names)
+    course.verify_hidden()
+    expect_sound_checks(course, lessons)
     for note in loose_ends(course, lessons):
         print(f"Note: {note}", file=sys.stderr)
     return lessons, settings

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from nncourse.course import Course
-from nncourse.errors import UsageError
 
 LessonName = Annotated[str, Argument(metavar="LESSON", help="A short name, number or file name.")]
 LessonNames = Annotated[list[str] | None, Argument(metavar="[LESSON]...", help="All, if none.")]
@@ -83,12 +82,9 @@ def run(
     from nncourse.student.script import run_script
 
     course = Course.find()
-    shelf = Shelf(course, exercises)
-    draft = shelf.latest(course.lesson(name))
-    path = shelf.path(draft)
-    if not draft.answer.name.endswith(".py"):
-        raise UsageError(f"{shown_path(path)} is a notebook: run it in Jupyter.")
-    raise Exit(run_script(Path(shown_path(path)), arguments or []))
+    lesson, shelf = course.lesson(name), Shelf(course, exercises)
+    path = Path(shown_path(shelf.path(shelf.latest(lesson))))
+    raise Exit(run_script(course, lesson, path, arguments or []))
 
 
 def hint(

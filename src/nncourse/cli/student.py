@@ -83,7 +83,12 @@ def doctor() -> None:
     raise Exit(1 if faults else 0)
 
 
-def notebooks(names: LessonNames = None) -> None:
+def notebooks(
+    names: LessonNames = None,
+    settings: Annotated[
+        Path | None, Option(metavar="FILE", help="Its `source` lets them run on Colab.")
+    ] = None,
+) -> None:
     """Write a Jupyter notebook for each lesson into notebooks/."""
     import sys
     from importlib.util import find_spec
@@ -91,9 +96,12 @@ def notebooks(names: LessonNames = None) -> None:
     from nncourse.handout.delivery import describe
     from nncourse.handout.notebooks import write_notebooks
     from nncourse.output.terminal import shown_path
+    from nncourse.settings import Settings
 
     course = _own_course()
-    for line in describe(write_notebooks(course, course.select(names))):
+    given = Settings.read(settings, course) if settings else None
+    lessons = given.select(course, names) if given else course.select(names)
+    for line in describe(write_notebooks(course, lessons, given)):
         print(line)
     python, folder = shown_path(Path(sys.executable)), shown_path(course.notebooks)
     print("To open the notebooks in Jupyter:")
@@ -129,8 +137,8 @@ def submit(names: LessonNames = None, out: Out = None) -> None:
                 chosen[lesson], source = best, shown_path(shelf.path(best))
             print(f"{lesson.name:<16}{result.score:>3}/{result.max_score:<4} {source}")
             for draft in shelf.choice(lesson).drafts:
-                if draft.problem:
-                    print(f"  {draft.problem}")
+                if draft != best or draft.problem:
+                    print(" ", draft.problem or f"{draft.source.path} earns no more: left out.")
             results[lesson] = result
     total = Result.of(list(results.values()), checker.seed)
     print(f"{'Total':<16}{total.score:>3}/{total.max_score}")

@@ -102,9 +102,13 @@ def handout(
             files[f"docs/lessons/{lesson.stem}.html"] = page(lesson)
     settings = settings or Settings.of(course)
     if title := settings.course or settings.title.replace(UNTITLED, ""):
-        heading = re.sub(r"([\\`*_<>\[\]])", r"\\\1", " ".join(title.split()))
-        files["README.md"] = f"# {heading}\n".encode() + files["README.md"].partition(b"\n")[2]
+        files["README.md"] = titled(files["README.md"], title)
     return files
+
+
+def titled(readme: bytes, title: str) -> bytes:
+    heading = re.sub(r"([\\`*_<>\[\]])", r"\\\1", " ".join(title.split()))
+    return f"# {heading}\n".encode() + readme.partition(b"\n")[2]
 
 
 def data(course: Course, names: list[str]) -> Files:

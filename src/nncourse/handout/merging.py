@@ -15,7 +15,7 @@ from nncourse.reading.answer import read_statements
 from nncourse.reading.cells import NOTEBOOK, Unreadable
 
 DEFINITION = re.compile(r"( *)(?:def|class) +(\w+)")
-SCRIPT = re.compile(r"if __name__ ==|# The rest is given|%check")
+SCRIPT = re.compile(r"if __name__ ==|# The rest is given|%check \w+$")
 
 
 @dataclass(frozen=True)

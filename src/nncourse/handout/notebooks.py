@@ -9,38 +9,61 @@ from nncourse.handout.chapters import sections
 from nncourse.handout.delivery import Outcome, deliver
 from nncourse.handout.material import pristine
 from nncourse.reading.statements import DEFINITIONS
+from nncourse.settings import Settings
 
 Cell = tuple[str, str]  # "code" or "markdown", and its text
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-HOW_TO_CHECK = """\
-## Check your work
+HOW_TO_WORK = """\
+## How to work in this notebook
 
-`%check` grades your functions as you last *ran* them, so run a cell after you edit it. In its
-messages, "cell 7" is the one marked `[7]`. For help, run `%hint {name}` in a new cell.
-Save the notebook before you hand it in."""
+1. Run the next cell first, and again after each restart. Then run each cell as you reach it.
+2. Each *task* is a cell with a docstring, which says all that the checks ask for. Write your code
+   in place of `raise NotImplementedError`, run that cell, and then run the `%check` cell below it.
+3. A check grades your functions as you last *ran* them. In its messages, "cell 7" is the one marked
+   `[7]`. Check as often as you like, and add cells to experiment in: neither costs marks.
+4. Stuck? Run `%hint` in a new cell. Ask again for a stronger hint.
+5. To hand in, save the notebook and send that one file. On Colab, download it as `.ipynb`."""
+INSTALL = """\
+# This installs the course if it is missing, as it is on Colab or Kaggle.
+import importlib.util, subprocess, sys
+
+if not importlib.util.find_spec("nncourse"):
+    SOURCE = {source!r}
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", SOURCE], check=True)
+    importlib.invalidate_caches()
+"""
+FOR_A_TERMINAL = re.compile(r"`(make|nncourse|python3?) |docs/lessons/")
 
 
-def write_notebooks(course: Course, lessons: list[Lesson] | None = None) -> dict[str, Outcome]:
+def write_notebooks(
+    course: Course, lessons: list[Lesson] | None = None, settings: Settings | None = None
+) -> dict[str, Outcome]:
     chosen = lessons or course.lessons
-    files = {f"{lesson.stem}.ipynb": notebook(course, lesson) for lesson in chosen}
+    files = {f"{lesson.stem}.ipynb": notebook(course, lesson, settings) for lesson in chosen}
     return deliver(course.notebooks, files)
 
 
-def notebook(course: Course, lesson: Lesson) -> bytes:
+def notebook(course: Course, lesson: Lesson, settings: Settings | None = None) -> bytes:
     from nbformat import v4
 
     introduction, *rest = _cells(pristine(course, lesson).decode())
-    defines_task = re.compile(rf"^(def|class) ({'|'.join(lesson.tasks)})\b", re.MULTILINE).search
-    after_tasks = 1 + max(at for at, (_, text) in enumerate(rest) if defines_task(text))
+    source = (settings or Settings.of(course, lesson)).source
+    set_up = INSTALL.format(source=source) if source else ""
     cells = [
+        ("markdown", HOW_TO_WORK),
+        ("code", f"{set_up}%load_ext nncourse.student.kernel\n%lesson {lesson.name}"),
         *(("markdown", section) for section in sections(lesson)),
         introduction,
-        ("code", "%load_ext nncourse.student.kernel"),
-        *rest[:after_tasks],
-        ("markdown", HOW_TO_CHECK.format(name=lesson.name)),
-        ("code", f"%check {lesson.name}"),
-        *rest[after_tasks:],
     ]
+    after_tasks = 0
+    for kind, text in rest:
+        cells.append((kind, text))
+        defined = re.search(r"(?m)^(?:def|class) (\w+)", text)
+        if kind == "code" and defined and defined[1] in lesson.tasks:
+            cells.append(("code", f"%check {lesson.name} {defined[1]}"))
+            after_tasks = len(cells)
+    whole = [("markdown", "## Check the whole lesson"), ("code", f"%check {lesson.name}")]
+    cells[after_tasks:after_tasks] = whole
     make = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
     # Fixed ids: a notebook that came out different each time would look like a correction.
     made = [make[kind](text, id=f"cell-{at}") for at, (kind, text) in enumerate(cells)]
@@ -51,7 +74,7 @@ def _cells(source: str) -> Iterator[Cell]:
     """A cell for each definition and each run of other statements. Loose comments become prose."""
     module, lines = ast.parse(source), source.splitlines()
     text = ast.get_docstring(module) or ""
-    yield "markdown", f"# {text}"
+    yield "markdown", f"# {_for_a_notebook(text)}"
     nodes = module.body[bool(text) :]
     end = module.body[0].end_lineno or 0 if text else 0
     start, previous = end, None
@@ -74,5 +97,23 @@ def _code(lines: list[str]) -> list[Cell]:
 def _prose(comments: list[str]) -> list[Cell]:
     text = "\n".join(line[2:] for line in comments).strip()
     text = re.sub(r"\A([\w ]+\n\n)", r"## \1", text)
+    return [("markdown", text)] if (text := _for_a_notebook(text)) else []
+
+
+def _for_a_notebook(text: str) -> str:
+    """Without the sentences, and the lists of steps, that are about typing commands."""
     text = re.sub(r"`(make run-|nncourse run )\w+`", "`main()`", text)
-    return [("markdown", text)] if text else []
+    kept: list[str] = []
+    for paragraph in text.split("\n\n"):
+        if (
+            FOR_A_TERMINAL.search(paragraph)
+            and paragraph.startswith("1. ")
+            and kept[-1].endswith(":")
+        ):
+            kept.pop()
+        elif FOR_A_TERMINAL.search(paragraph):
+            sentences = re.split(r"(?<=[.?!])(?=\s+[A-Z(`])", paragraph)
+            kept.append("".join(s for s in sentences if not FOR_A_TERMINAL.search(s)).strip())
+        else:
+            kept.append(paragraph)
+    return "\n\n".join(filter(None, kept))

@@ -1,5 +1,7 @@
 """Make the students' exercise files from the reference solutions."""
 
+import ast
+
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
 from nncourse.markers import without_answers
@@ -13,8 +15,17 @@ def solution(course: Course, lesson: Lesson) -> str:
 
 
 def stub(course: Course, lesson: Lesson) -> bytes:
-    if (text := without_answers(solution(course, lesson))) is None:
+    source = solution(course, lesson)
+    if (text := without_answers(source)) is None:
         raise UsageError(
             f"{lesson.filename} needs each answer between `# BEGIN SOLUTION` and `# END SOLUTION`."
         )
+    lines = source.split("\n")
+    for node in ast.parse(source).body:
+        is_marked = "BEGIN SOLUTION" in "".join(lines[node.lineno : node.end_lineno])
+        if (name := getattr(node, "name", "")) in lesson.tasks and not is_marked:
+            raise UsageError(
+                f"{lesson.filename} would hand out the answer to {name}. Put it between "
+                "`# BEGIN SOLUTION` and `# END SOLUTION`."
+            )
     return text.encode()

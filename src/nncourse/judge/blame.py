@@ -12,7 +12,7 @@ from nncourse.checks import advice
 from nncourse.checks.student import Misuse
 from nncourse.course import Lesson
 from nncourse.judge.connection import WorkerLost
-from nncourse.wire import STOPPED, Failure, StudentError
+from nncourse.wire import Failure, StudentError
 
 UNUSABLE = "which is not what its docstring describes"
 UNUSABLE_MISTAKE = "The result is not of the kind that the docstring describes."
@@ -73,8 +73,15 @@ def blame(
 
 
 def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
-    if failure.kind == "NotImplementedError" and failure.function.partition(".")[0] == task:
-        return todo(failure.function[:100])
+    if failure.kind == "NotImplementedError":
+        files = {re.split("[:,]", line)[0] for line in failure.trace}
+        if len(files) > 1:
+            message = (
+                f"This calls {failure.function[:100]} at {failure.place}, which is not written yet."
+            )
+            return Setback("student", message, "It calls an unwritten function of another file.")
+        if failure.function.partition(".")[0] == task:
+            return todo(failure.function[:100])._replace(output=failure.output)
     if failure.kind == "NotInstalled":
         return Setback(
             "machine",
@@ -96,7 +103,7 @@ def discreet(error: Exception, setback: Setback) -> Setback:
     """For a hidden check. The student writes an exception's text, which could hold its inputs."""
     said = setback.message
     if isinstance(error, StudentError):
-        is_ours = error.failure.kind == STOPPED and not error.failure.trace
+        is_ours = error.failure.kind in advice.OWN_WORDS and not error.failure.trace
         kind = error.failure.kind if hasattr(builtins, error.failure.kind) else "an exception"
         said = error.failure.message if is_ours else f"Your code raised {kind}."
     elif setback.mistake == UNUSABLE_MISTAKE:

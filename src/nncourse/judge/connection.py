@@ -14,6 +14,7 @@ from nncourse.errors import GraderFault
 from nncourse.judge.options import Cancelled, Options
 from nncourse.process import watchdog
 from nncourse.process.confine import pool_threads
+from nncourse.process.installing import has_keras
 from nncourse.process.launch import Launcher, Worker, startup_fault
 from nncourse.reading.answer import Answer, read_statements
 from nncourse.reading.cells import Unreadable
@@ -42,6 +43,7 @@ class Connection:
         self.tasks: dict[str, TaskState] = {}
         self.shared: dict[Any, tuple[Any, Evidence]] = {}
         self.notes: list[str] = []
+        self.output = ""  # of the top-level statements
         self.concerns: list[str] = []
         self.is_repeatable = True  # nothing so far rests on chance, or on the world outside
         self._live: tuple[Worker, watchdog.Watchdog] | None = None
@@ -141,7 +143,7 @@ class Connection:
                 heard.append(event.text[:400])
 
     def _start(self) -> None:
-        keras = self.lesson.uses_keras or _imports_keras(self.answer)
+        keras = has_keras() and (self.lesson.uses_keras or _imports_keras(self.answer))
         if keras:
             self.options.on_progress("starting TensorFlow")
         try:
@@ -171,6 +173,7 @@ class Connection:
         load = wire.Load(self.answer.name, statements, self.lesson.tasks, self._fatal)
         try:
             reply = self._request(load, Record().hear)
+            self.output = reply.output
             states = msgspec.msgpack.decode(reply.value, type=dict[str, TaskState])
             self.tasks = {task: states.get(task, TaskState()) for task in self.lesson.tasks}
         except (StudentError, ValueError) as error:

@@ -50,7 +50,8 @@ def grade_lesson(
         raise judge.trouble
     if status == pytest.ExitCode.INTERRUPTED:
         raise KeyboardInterrupt
-    if status != pytest.ExitCode.OK:
+    is_part = marking.options.only is not None  # and so may have no check at all
+    if status and not (is_part and status == pytest.ExitCode.NO_TESTS_COLLECTED):
         raise GraderFault(f"pytest could not run {lesson.checks.name} (status {status}).")
     return marking.result()
 

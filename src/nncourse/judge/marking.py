@@ -1,5 +1,6 @@
 """Run one lesson's checks on one answer, and keep an outcome for each."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from nncourse.judge.blame import Setback, blame, discreet, raised, stable_name, 
 from nncourse.judge.connection import CRASHED, Connection, WorkerLost
 from nncourse.judge.options import Options
 from nncourse.judge.outcome import Outcome, verdicts
+from nncourse.judge.slips import slips
 from nncourse.judge.tampering import concerns
 from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
@@ -85,11 +87,17 @@ class Marking:
             max_score=total(task.max_score for task in tasks),
             tasks=tasks,
             notes=self.connection.notes,
+            output=_last_lines(self.connection.output),
             concerns=self.connection.concerns or concerns(self._answer),
             is_reusable=all(outcome.is_reusable for outcome in self.outcomes),
             measurements=[figure for o in self.outcomes for figure in o.measurements],
             curves={name: curve for o in self.outcomes for name, curve in o.curves.items()},
         )
+
+    @property
+    def _is_untouched(self) -> bool:
+        prints = (s.kind == "scratch" and "print(" in s.code for s in self._answer.statements)
+        return self._unwritten == self.lesson.tasks and not any(prints)
 
     @property
     def _lost(self) -> set[str]:
@@ -150,7 +158,7 @@ class Marking:
     def _not_ready(self, check: Check) -> Setback | None:
         """Get a worker ready for the check, or say why the task cannot be called."""
         task = check.task
-        if self._unusable or self._unwritten == self.lesson.tasks:  # so no worker need start
+        if self._unusable or self._is_untouched:  # so no worker need start
             return self._unusable or self._todo(task)
         limit = LESSON_SECONDS + 2 * max(map(self._seconds, self._checks))
         if self.connection.charged > limit:
@@ -177,7 +185,8 @@ class Marking:
             )
         if state.is_stub or task in self._unwritten:
             return self._todo(task)
-        message = f"The file has no function called {task}. Was it renamed or indented?"
+        kind = "class" if task[0].isupper() else "function"
+        message = f"The file has no {kind} called {task}. Was it renamed or indented?"
         return Setback("student", message, place=state.place or self._answer.name)
 
     def _todo(self, task: str) -> Setback:
@@ -189,6 +198,16 @@ class Marking:
         else:
             return todo(task)
         return Setback("student", message, is_todo=True)
+
+    def _slips(self, task: str) -> list[str]:
+        if self._unusable:
+            return []
+        definitions = [s for s in self._answer.statements if s.kind == "definition"]
+        names = {name for statement in definitions for name in statement.names}
+        place = self.connection.tasks.get(task, TaskState()).place
+        with contextlib.suppress(RecursionError):
+            return [said for s in definitions if str(s.place) == place for said in slips(s, names)]
+        return []
 
     def _markdown_cell(self, task: str) -> Place | None:
         defines = re.compile(rf"(?m)^\s*def {task}\(").search
@@ -212,27 +231,31 @@ class Marking:
             measurements=tuple(seen.measurements),
             curves=seen.curves,
         )
+        output = setback.output if setback and setback.output else seen.output.get(task, "")
+        printed = "" if check.hidden else _last_lines(output)
         if setback is None:
-            return outcome
+            return replace(outcome, output=printed)
         if setback.is_todo:
             stubs = (s.place for s in reversed(self._answer.statements) if task in s.names)
             place = state.place or str(next(stubs, ""))
-            return replace(outcome, status="todo", message=setback.message, place=place)
+            return replace(
+                outcome, status="todo", message=setback.message, place=place, output=printed
+            )
         if setback.fault == "student" and state.failure:  # its latest version did not run
             setback, outcome = raised(state.failure, task), replace(outcome, used=frozenset())
-        if state.remarks and not (
-            setback.mistake or check.hidden
-        ):  # the check's guess at a cause may not hold
+        remarks = [*self._slips(task), *state.remarks] if setback.fault == "student" else []
+        # With a better lead in hand, drop the cause that the check inferred from the values.
+        if remarks and not (setback.mistake or check.hidden):
             setback = setback._replace(message=setback.message.partition("\n")[0])
         return replace(
             outcome,
             status="failed",
             fault=setback.fault,
-            message="\n".join([*state.remarks, setback.message])[:MAX_MESSAGE_CHARACTERS],
+            message="\n".join([*remarks, setback.message])[:MAX_MESSAGE_CHARACTERS],
             mistake=setback.mistake or stable_name(setback.message),
             place=(setback.place or state.place)[:200],
             call="" if check.hidden else seen.calls.get(task, ""),
-            output="" if check.hidden else _last_lines(setback.output or seen.output),
+            output=printed,
         )
 
 

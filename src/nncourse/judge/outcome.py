@@ -48,6 +48,7 @@ def verdicts(
         result = TaskResult(name=task, status="passed", score=most, max_score=most)
         result.kind, result.text = kinds.get(task, ""), own[-1].text
         if task not in setbacks:
+            result.output = next((outcome.output for outcome in own if outcome.output), "")
             result.uses = sorted({other for outcome in own for other in outcome.used})
             if missed := next((outcome for outcome in own if outcome.status != "passed"), None):
                 result.score = total(most * o.share for o in own if o.status == "passed")
@@ -68,6 +69,7 @@ def verdicts(
         if awaited:
             result.status = "blocked"
             result.message = f"This needs {', '.join(awaited)}. Finish {awaited[0]} first."
+            result.output = lost.output
         else:
             result.status, result.message, result.mistake = lost.status, lost.message, lost.mistake
             result.call, result.output = lost.call, lost.output

@@ -20,6 +20,7 @@ from nncourse.judge.blame import check_line
 from nncourse.judge.marking import Marking
 from nncourse.judge.options import Cancelled, Options
 from nncourse.output.terminal import describe_task
+from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import Launcher
 from nncourse.results import TaskResult
 from nncourse.settings import Settings
@@ -138,6 +139,8 @@ class PlainPytest(Judge):
         def start_marking(lesson: Lesson) -> Marking:
             try:
                 answer = Shelf(course, given and Path(given)).required(lesson)[0].answer
+                if lesson.uses_keras:
+                    ensure_keras(course, print)
             except UsageError as error:
                 raise pytest.UsageError(str(error)) from error
             options = Options(settings=Settings.of(course, lesson))

@@ -2,6 +2,8 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from nncourse.results import figure
+
 _templates = Environment(
     loader=PackageLoader("nncourse.output"),
     autoescape=True,
@@ -9,6 +11,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.globals["figure"] = figure
 
 
 def render(template: str, **values: object) -> bytes:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from nncourse.course import Lesson
-from nncourse.results import LessonResult, TaskResult
+from nncourse.results import LessonResult, TaskResult, figure
 
 MARKS = {
     "passed": ("✓", "green"),
@@ -66,9 +66,13 @@ def task_details(task: TaskResult) -> Text:
     if task.call:
         details.append(f"Called {plain(task.call)}\n", "dim")
     details.append(plain(task.message))
-    if printed := plain(task.output).strip():
-        details.append(f"\nIt printed:\n{printed}", "dim")
+    if task.output.strip():
+        details.append("\n" if task.message else "").append(printed("It", task.output))
     return details
+
+
+def printed(who: str, output: str) -> Text:
+    return Text(f"{who} printed:\n{plain(output).strip()}", "dim")
 
 
 def describe_task(task: TaskResult) -> Text:
@@ -87,9 +91,15 @@ def print_lesson(lesson: Lesson, result: LessonResult, folder: Path) -> None:
         console.print(task_heading(task, folder), soft_wrap=True)
         if task.status in ("failed", "blocked") or task is result.next_task:
             print_indented(task_details(task))
-    for figure in {figure.name: figure for figure in result.measurements}.values():
-        bound = "at least" if figure.higher_is_better else "at most"
-        line = f"Measured {figure.name}: {figure.value:.4g} (needs {bound} {figure.threshold:g})"
+        elif task.output.strip():
+            print_indented(printed("It", task.output))
+    if result.output.strip():
+        console.print(printed("Outside its tasks, your file", result.output))
+    for name, measured in {each.name: each for each in result.measurements}.items():
+        bound = (
+            f"{'at least' if measured.higher_is_better else 'at most'} {figure(measured.threshold)}"
+        )
+        line = f"Measured {name}: {figure(measured.value)} (needs {bound})"
         console.print(line, style="dim")
     for note in result.notes:
         print_indented(Text(f"Note: {plain(note)}", "dim"))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,6 +16,7 @@ import psutil
 
 from nncourse.course import Course
 from nncourse.errors import GraderFault
+from nncourse.process.installing import has_keras
 from nncourse.process.nursery import AWAIT_END, DYING_SECONDS, END
 
 QUIET_TENSORFLOW = {
@@ -85,9 +87,16 @@ class Worker:
         return has_gone and status in KILLED
 
 
+def telling_line(errors: str) -> str:
+    """The last error that Python names. TensorFlow follows its own with lines of general advice."""
+    lines = errors.strip().splitlines() or [""]
+    named = [line for line in lines if re.match(r"[\w.]+(Error|Exception): (?!Traceback)", line)]
+    return (named or lines)[-1]
+
+
 def startup_fault(log: IO[bytes]) -> GraderFault:
     log.seek(0)
-    last = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+    last = telling_line(log.read().decode(errors="replace"))
     return GraderFault(f"A worker did not start ({last or 'no reason given'}).")
 
 
@@ -131,6 +140,7 @@ class Launcher:
 
     def warm(self, keras: bool) -> None:
         """Begin importing the libraries now, without waiting for them."""
+        keras = keras and has_keras()
         if self.forks and keras not in self._nurseries:
             ours, theirs = socket.socketpair()
             with theirs:
@@ -195,7 +205,9 @@ class Launcher:
             stderr=log,
             env=environment,
             pass_fds=shared,
-            start_new_session=True,  # Ctrl-C reaches only the judge, which then ends its workers
+            # Either way, Ctrl-C reaches only the judge, which then ends its workers.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         return process, log
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -27,9 +27,10 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
-class Cell(msgspec.Struct):
+class Cell(msgspec.Struct, omit_defaults=True):
     cell_type: str
     source: str | list[str] = ""
+    execution_count: Any = None
 
     @property
     def text(self) -> str:

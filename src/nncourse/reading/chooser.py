@@ -61,9 +61,14 @@ class Draft:
     is_stub: bool = False
     problem: str = ""  # why it cannot be read
 
+    @property
+    def saved(self) -> bytes:
+        """The file as it was saved, outputs and all."""
+        return self.source.read(MAX_FILE_BYTES + 1)
+
     def files(self) -> dict[str, bytes]:
-        """As they were saved, outputs and all, but under the names that they are graded by."""
-        return {self.answer.name: self.source.read(MAX_FILE_BYTES + 1), **self.answer.helpers}
+        """It and its helpers, under the names that they are graded by."""
+        return {self.answer.name: self.saved, **self.answer.helpers}
 
 
 @dataclass
@@ -91,6 +96,12 @@ def choose(sources: Iterable[Source], lesson: Lesson, lessons: list[Lesson]) -> 
         # Lessons share names such as `train`, so one of those alone displaces no lesson's own file.
         fits_best = lesson in best and not is_anothers and (best == [lesson] or not has_own_file)
         has_most = 2 * counts[lesson] > len(lesson.tasks) - len(lesson.kinds)
+        # Nor do several, if they are all just another lesson's tasks.
+        has_most &= not any(
+            source.defined & {*lesson.tasks} <= {*other.tasks}
+            for other in best
+            if lesson not in best
+        )
         is_part = fits_best and not has_most and (is_named or not _is_imported(source, files))
         if has_most or is_part or (is_named and claims_code):
             drafts.append(_draft(lesson, source, modules))

@@ -3,15 +3,16 @@
 import contextlib
 from dataclasses import dataclass
 
-import msgspec
-
 from nncourse.course import Lesson
 from nncourse.judge.best import best_first
 from nncourse.judge.options import Options
+from nncourse.judge.places import as_saved
 from nncourse.judge.store import Store, fingerprint, verdict_key
 from nncourse.output import terminal
+from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
+from nncourse.reading.cells import Unreadable
 from nncourse.reading.chooser import Draft
 from nncourse.results import LessonResult
 from nncourse.settings import UNTITLED, Settings
@@ -46,12 +47,15 @@ class Checker:
     def answer(self, lesson: Lesson, answer: Answer | None, options: Options) -> LessonResult:
         course, is_sandboxed = self.launcher.course, bool(self.launcher.confinement)
         store, digest = Store(course.state / "verdicts" / lesson.stem), answer and answer.digest
+        if lesson.uses_keras and answer and _is_begun(lesson, answer):
+            ensure_keras(course, options.on_progress)
         options.settings, options.hidden = self.settings(lesson), self.hidden
         checks, rules = (
             fingerprint(course, lesson, self.hidden),
             options.settings.rules(lesson.name),
         )
-        key = verdict_key(checks, (rules, self.hidden), self.seed, is_sandboxed, digest or "")
+        part = [sorted(tasks) for tasks in (options.only, options.train) if tasks is not None]
+        key = verdict_key(checks, (rules, self.hidden, part), self.seed, is_sandboxed, digest or "")
         if self.use_cache and (result := store.get(key)):
             return result
         if answer:
@@ -74,7 +78,7 @@ class Checker:
         def grade(draft: Draft) -> LessonResult:
             quiet = Options(cancel=options.cancel, on_progress=options.on_progress)
             result = self.answer(lesson, draft.answer, options if shown in (None, draft) else quiet)
-            return _under_own_name(result, draft)
+            return as_saved(result, draft.answer.name, draft.source.path.name, draft.saved)
 
         in_turn = [shown, *(draft for draft in drafts if draft != shown)] if shown else drafts
         graded = best_first(in_turn, grade)
@@ -89,10 +93,10 @@ class Checker:
             return self.work(lesson, shelf, Options(on_progress=show))
 
 
-def _under_own_name(result: LessonResult, draft: Draft) -> LessonResult:
-    """A file is graded under its lesson's name, but the student must find it by its own."""
-    usual, own = (msgspec.json.encode(n)[1:-1] for n in (draft.answer.name, draft.source.path.name))
-    return msgspec.json.decode(msgspec.json.encode(result).replace(usual, own), type=LessonResult)
+def _is_begun(lesson: Lesson, answer: Answer) -> bool:
+    with contextlib.suppress(Unreadable):
+        return bool(answer.written(lesson))
+    return False
 
 
 def _rivalry(drafts: list[Draft], graded: list[tuple[Draft, LessonResult]]) -> list[str]:

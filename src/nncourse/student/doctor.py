@@ -13,10 +13,11 @@ from nncourse.course import Course
 from nncourse.datafiles import verify_data
 from nncourse.errors import GraderFault, UsageError
 from nncourse.libraries import is_library
+from nncourse.machine import unsupported, without_tensorflow
 from nncourse.output.terminal import shown_path
-from nncourse.process.launch import QUIET_TENSORFLOW, Launcher
+from nncourse.process.installing import has_keras
+from nncourse.process.launch import QUIET_TENSORFLOW, Launcher, telling_line
 from nncourse.process.watchdog import container_memory
-from nncourse.student.machine import unsupported
 
 LEAST_MEMORY_GB = 3.5  # what a machine sold with 4 GB reports
 IMPORT_SECONDS = 300
@@ -87,6 +88,9 @@ def _data(course: Course) -> Finding:
 
 def _libraries() -> Finding:
     """In another process, because a broken TensorFlow can crash the one that imports it."""
+    if not has_keras():
+        advice = without_tensorflow() or "It installs itself when a lesson first needs it."
+        return Finding("TensorFlow is not installed", advice, is_optional=True)
     command, environment = [sys.executable, "-P", "-c", TRIAL], os.environ | QUIET_TENSORFLOW
     try:
         trial = subprocess.run(
@@ -96,7 +100,7 @@ def _libraries() -> Finding:
         return Finding("Libraries", "Importing them never ended. Close other programs, and retry.")
     if trial.returncode == 0:
         return Finding(trial.stdout.strip().rpartition("\n")[2])
-    said = trial.stderr.strip().rpartition("\n")[2]
+    said = telling_line(trial.stderr)
     cause = said or "Python crashed, as it does where the processor lacks AVX"
     return Finding(
         "Libraries",

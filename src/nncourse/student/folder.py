@@ -31,11 +31,17 @@ def reset(course: Course, lesson: Lesson) -> list[str]:
     notebooks = [folder / f"{lesson.stem}.ipynb" for folder in (course.exercises, course.notebooks)]
     fresh = {course.exercises / lesson.filename: pristine(course, lesson)}
     fresh |= {path: notebook(course, lesson) for path in notebooks if path.exists()}
-    lines = []
+    lines: list[str] = []
     for path, content in fresh.items():
         if path.exists() and path.read_bytes() == content:
             continue
-        kept = f" Yours is now {shown_path(back_up(course, path))}" if path.exists() else ""
-        write_atomically(path, content)
+        try:
+            kept = f" Yours is now {shown_path(back_up(course, path))}" if path.exists() else ""
+            write_atomically(path, content)
+        except OSError as error:
+            trouble = (
+                f"{shown_path(path)} was not reset ({error.strerror}). Your work is still in it."
+            )
+            raise UsageError(" ".join([*lines, trouble])) from error
         lines.append(f"{shown_path(path)} is as it was issued.{kept}")
     return lines

@@ -1,6 +1,7 @@
 """Where a student has got to, known without running any of their code."""
 
 import contextlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import msgspec
 from nncourse.course import Course, Lesson
 from nncourse.files import write_atomically
 from nncourse.judge.store import fingerprint, verdict_key
+from nncourse.reading.answer import Answer
+from nncourse.reading.cells import Unreadable
 from nncourse.reading.chooser import Draft
 from nncourse.results import LessonResult
 from nncourse.settings import Settings
@@ -20,10 +23,33 @@ class LastCheck(msgspec.Struct):
     seed: int
     path: str  # of the one that counted
     result: LessonResult
+    is_from_kernel: bool = False  # then `key` covers the essence of the cells that had run
 
 
-def remember(shelf: Shelf, lesson: Lesson, seed: int, best: Draft, result: LessonResult) -> None:
-    last = LastCheck(_key(shelf, lesson, seed), seed, str(best.source.path), result)
+def essence(lesson: Lesson, answer: Answer) -> str:
+    """The statements that last bound the tasks, and the names that those mention.
+
+    A kernel's cells and the notebook as it is then saved have the same, though not the same text.
+    """
+    try:
+        statements = sorted(answer.statements_for(lesson), key=lambda s: s.kind != "stub")
+    except Unreadable:
+        return ""
+    last = {name: statement.code for statement in statements for name in statement.names}
+    found, pending = {}, ["*", *lesson.tasks]
+    while pending:
+        if (name := pending.pop()) in last and name not in found:
+            found[name] = last[name]
+            pending += re.findall(r"(?<![\w.])\w+", last[name])
+    return repr([sorted(found.items()), sorted(answer.helpers.items())])
+
+
+def remember(
+    shelf: Shelf, lesson: Lesson, seed: int, best: Draft | None, result: LessonResult, run: str = ""
+) -> None:
+    """Keep the verdict on the `best` file, or on the essence of what a kernel has `run`."""
+    key = _key(shelf, lesson, seed, run)
+    last = LastCheck(key, seed, str(best.source.path) if best else "", result, bool(run))
     with contextlib.suppress(OSError):  # a read-only folder can still be checked
         write_atomically(_path(shelf.course, lesson), msgspec.json.encode(last))
 
@@ -32,8 +58,8 @@ def _path(course: Course, lesson: Lesson) -> Path:
     return course.state / "last" / f"{lesson.stem}.json"
 
 
-def _key(shelf: Shelf, lesson: Lesson, seed: int) -> str:
-    digests = " ".join(sorted(draft.answer.digest for draft in shelf.choice(lesson).drafts))
+def _key(shelf: Shelf, lesson: Lesson, seed: int, run: str = "") -> str:
+    digests = run or " ".join(sorted(draft.answer.digest for draft in shelf.choice(lesson).drafts))
     checks, settings = fingerprint(shelf.course, lesson), Settings.of(shelf.course, lesson)
     return verdict_key(checks, settings.rules(lesson.name), seed, False, digests)
 
@@ -56,8 +82,9 @@ class Standing:
             last = msgspec.json.decode(_path(shelf.course, lesson).read_bytes(), type=LastCheck)
         except (OSError, ValueError):
             return cls(lesson, path, None, False, untouched)
-        is_current = last.key == _key(shelf, lesson, last.seed)
-        path = shelf.root / last.path if is_current and len(drafts) > 1 else path
+        runs = [essence(lesson, draft.answer) for draft in drafts] if last.is_from_kernel else [""]
+        is_current = any(last.key == _key(shelf, lesson, last.seed, run) for run in runs)
+        path = shelf.root / last.path if is_current and last.path else path
         return cls(lesson, path, last.result, is_current, untouched)
 
     @property

@@ -24,6 +24,7 @@ class View:
     progress: str = ""
     result: LessonResult | None = None
     trouble: str = ""
+    edited: list[str] = field(default_factory=list)  # the tasks that the last save changed
 
     def hear_task(self, task: TaskResult) -> None:
         self.heard = self.heard | {task.name: task}  # a new dict, as another thread reads it
@@ -38,6 +39,9 @@ class View:
 
     @property
     def next_task(self) -> TaskResult | None:
+        for task in (self.tasks[name] for name in self.edited if name in self.tasks):
+            if task.is_open:
+                return task
         if self.result:
             return self.result.next_task
         return next(
@@ -97,6 +101,10 @@ class Screen:
         console.print(Text.assemble("\n", (view.lesson.title, "bold"), f"  {state}"))
         for name in view.lesson.tasks:
             console.print(terminal.task_heading(tasks[name]) if name in tasks else f"  {name}")
+            if name in tasks and tasks[name].output.strip() and tasks[name] is not view.next_task:
+                print_indented(terminal.printed("It", tasks[name].output))
+        if result and result.output.strip():
+            console.print(terminal.printed("Outside its tasks, your file", result.output))
         for note in result.notes if result else []:
             print_indented(Text(f"Note: {plain(note)}", "dim"))
 

@@ -5,21 +5,38 @@ import subprocess
 import sys
 from pathlib import Path
 
+from nncourse.course import Course, Lesson
+from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import QUIET_TENSORFLOW
+from nncourse.reading.answer import read_statements
+from nncourse.reading.cells import NOTEBOOK, Place, Unreadable
+from nncourse.worker import shell
 
 
-def run_script(path: Path, arguments: list[str]) -> int:
+def run_script(course: Course, lesson: Lesson, path: Path, arguments: list[str]) -> int:
+    if lesson.uses_keras:
+        ensure_keras(course, lambda text: print(f"Now {text}.", file=sys.stderr))
     command = [sys.executable, "-P", "-m", __name__, str(path), *arguments]
     return subprocess.call(command, env=QUIET_TENSORFLOW | {"MPLBACKEND": "Agg"} | dict(os.environ))
 
 
+def _parts(path: Path) -> list[tuple[Place, str]]:
+    """A module runs whole. A notebook runs a statement at a time, without its broken lines."""
+    content = path.read_bytes()
+    if not NOTEBOOK.match(content):
+        return [(Place(str(path), 0, 1), content.decode("utf-8-sig", errors="replace"))]
+    shell.install()
+    return [(s.place, s.code) for s in read_statements(str(path), content) if s.kind != "broken"]
+
+
 def _main() -> None:
+    import ast
     import logging
-    import runpy
+    import types
 
     from nncourse.checks.advice import explain
     from nncourse.errors import UsageError
-    from nncourse.reading.cells import Place
+    from nncourse.student.unfinished import NAME, Attempts
     from nncourse.worker import guards
 
     # Lessons build many models on purpose, which TensorFlow takes for needless retracing.
@@ -27,18 +44,23 @@ def _main() -> None:
     sys.argv = sys.argv[1:]
     path = sys.argv[0]
     sys.path.append(os.path.dirname(path))  # last, so that a stray keras.py hides nothing
-    guards.remember(Place(path, 0, 1), Path(path).read_text(encoding="utf-8-sig", errors="replace"))
+    script = sys.modules["__main__"] = types.ModuleType("__main__")
+    vars(script).update({"__file__": path, NAME: (attempts := Attempts())})
     try:
-        runpy.run_path(path, run_name="__main__")
+        for place, code in _parts(Path(path)):
+            label = guards.remember(place, code)
+            tree = ast.parse("\n" * (place.line - 1) + code, label)
+            exec(compile(attempts.visit(tree), label, "exec"), vars(script))
     except KeyboardInterrupt:
         sys.exit(130)
-    except UsageError as error:
+    except (UsageError, Unreadable) as error:
         sys.exit(str(error))
     except Exception as error:
         failure = guards.failure(error)
         if isinstance(error, NotImplementedError):
             sys.exit(f"{failure.place}: the script needs {failure.function}. Write that next.")
         sys.exit(explain(failure))
+    sys.exit(1 if attempts.needed else 0)
 
 
 if __name__ == "__main__":

@@ -14,10 +14,21 @@ from nncourse.datafiles import SUMS, as_checksums, checksums
 from nncourse.errors import UsageError
 from nncourse.files import UNREADABLE_ZIP, write_atomically
 from nncourse.handout.delivery import deliver, describe, digest, free_name, read_ledger, record
-from nncourse.handout.material import GRADER, MANIFEST, Files, Manifest, handout, part_of, pristine
+from nncourse.handout.material import (
+    GRADER,
+    MANIFEST,
+    Files,
+    Manifest,
+    handout,
+    part_of,
+    pristine,
+    titled,
+)
 from nncourse.handout.merging import merge
 from nncourse.handout.notebooks import notebook
 from nncourse.output.terminal import command, shown_path
+from nncourse.settings import Settings
+from nncourse.shelf import Shelf
 from nncourse.student.backups import back_up, set_aside
 
 
@@ -34,6 +45,9 @@ def update(course: Course, given: Path | None) -> list[str]:
         files = handout(source)
         listed = msgspec.json.decode(files.pop(MANIFEST), type=Manifest)
         theirs = Manifest.of(source) or listed
+        found = [Settings.of(each, x).course for each in (source, course) for x in each.lessons]
+        if title := next(filter(None, found), ""):  # it outlasts a pack that does not repeat it
+            files["README.md"] = titled(files["README.md"], title)
     del files[f"data/{SUMS}"]  # this folder's own list also has other packs' data
     mine, issued = Manifest.of(course) or Manifest(), read_ledger(course.root)
     released = listed.released | theirs.released
@@ -83,7 +97,7 @@ def _passed_over(older: set[str], has_news: bool, given: Path | None) -> list[st
 def _merge_work(course: Course, files: Files) -> list[str]:
     lines, has_notebooks = [], any(course.notebooks.glob("*.ipynb"))
     with tempfile.TemporaryDirectory() as folder:
-        new = Course(Path(folder))
+        new, shelf = Course(Path(folder)), Shelf(course)
         for name, content in files.items():
             if name.startswith(("tests/", "src/stubs/", "docs/")):
                 write_atomically(new.root / name, content)
@@ -98,6 +112,12 @@ def _merge_work(course: Course, files: Files) -> list[str]:
                     issued = notebook(new, lesson)
                     before = notebook(course, old) if old else issued
                     lines += _bring(course, lesson, path, before, issued)
+            usual = [course.exercises / lesson.filename, *paths]
+            for draft in shelf.choice(old).drafts if old else []:  # work under other names
+                if draft.written and (path := shelf.path(draft)) not in usual and old:
+                    is_module = draft.answer.name.endswith(".py")
+                    pair = versions if is_module else (notebook(course, old), notebook(new, lesson))
+                    lines += _bring(course, lesson, path, *pair)
     return lines
 
 

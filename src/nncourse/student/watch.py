@@ -6,26 +6,23 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-import watchfiles
-
 from nncourse.course import Course, Lesson
 from nncourse.errors import GraderFault, UsageError
 from nncourse.judge.options import Cancelled, Options
 from nncourse.output.terminal import console, shown_path
 from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
-from nncourse.reading.chooser import SOURCE_NAME, Draft
+from nncourse.reading.cells import Unreadable
+from nncourse.reading.chooser import Draft
 from nncourse.results import LessonResult
 from nncourse.shelf import Shelf
 from nncourse.student import keyboard
 from nncourse.student.checking import Checker
 from nncourse.student.hints import next_hint
 from nncourse.student.progress import Standing
+from nncourse.student.saves import saves as saves_in
 from nncourse.student.screen import Screen, View
 from nncourse.student.script import run_script
-
-# A save is over once its folder has been quiet for a step. Keys are read every tick.
-STEP_MS, TICK_MS, DEBOUNCE_MS = 10, 20, 200
 
 
 def watch(course: Course, first: Lesson | None) -> None:
@@ -33,7 +30,7 @@ def watch(course: Course, first: Lesson | None) -> None:
         watcher = Watcher(launcher, grader, first)
         try:
             with contextlib.suppress(KeyboardInterrupt):
-                saves = _saves(course)
+                saves = saves_in(course)
                 next(saves)  # listen before the first check, or a save during it would be missed
                 watcher.check(watcher.view.lesson)
                 while watcher.until_key(saves, "rq") == "r":
@@ -42,37 +39,20 @@ def watch(course: Course, first: Lesson | None) -> None:
             watcher.options.cancel.set()
 
 
-def _saves(course: Course) -> Iterator[set[Path]]:
-    """Each tick, the files that changed. Watching folders catches saves by rename too."""
-
-    def folders() -> list[Path]:
-        return [folder for folder in (course.exercises, course.notebooks) if folder.is_dir()]
-
-    watched = folders()
-    while present := folders():
-        appeared, watched = set(present) - set(watched), present
-        for changes in watchfiles.watch(
-            *watched,
-            step=STEP_MS,
-            debounce=DEBOUNCE_MS,
-            rust_timeout=TICK_MS,
-            yield_on_timeout=True,
-            poll_delay_ms=100,
-            watch_filter=None,
-        ):
-            paths = {Path(name) for _, name in changes}
-            while appeared:  # what was written before its folder was watched
-                paths.update(appeared.pop().glob("*"))
-            yield {path for path in paths if SOURCE_NAME.search(path.name)}
-            if folders() != watched:
-                break
-    raise UsageError(f"{course.exercises} is missing. `nncourse reset LESSON` writes it again.")
-
-
 def _files(shelf: Shelf, lesson: Lesson) -> set[Path]:
     """The files that hold work on a lesson, and the student's modules that they import."""
     paths = {shelf.path(draft): draft.answer.helpers for draft in shelf.choice(lesson).drafts}
     return {*paths, *(path.parent / name for path, names in paths.items() for name in names)}
+
+
+def _edited(lesson: Lesson, before: Answer | None, now: Answer) -> list[str]:
+    with contextlib.suppress(Unreadable):
+        known = {statement.code for statement in before.statements} if before else set()
+        changed = [
+            s for s in now.statements_for(lesson) if s.code not in known and s.kind != "stub"
+        ]
+        return [task for task in lesson.tasks if any(task in s.names for s in changed)]
+    return []
 
 
 class Watcher:
@@ -85,6 +65,7 @@ class Watcher:
         self.screen = Screen(self.done)
         self.options = Options()
         self.answer: Answer | None = None
+        self.versions = {x: d.answer for x in lessons for d in shelf.choice(x).drafts[:1]}
         self.files: set[Path] = set()  # that the lesson on the screen was read from
         self.grading: Future[LessonResult] | None = None
 
@@ -117,7 +98,9 @@ class Watcher:
         if draft is None:
             view.trouble = trouble
             return
+        view.edited = _edited(lesson, self.versions.get(lesson), draft.answer)
         view.path, self.answer = shelf.path(draft), draft.answer
+        self.versions[lesson] = draft.answer
         self.options = Options(on_task=view.hear_task, on_progress=view.hear_progress)
         self.grading = self.grader.submit(self._grade, lesson, shelf, draft, self.options)
 
@@ -125,12 +108,13 @@ class Watcher:
         """Hand the terminal to the lesson's script, so that `breakpoint()` works."""
         path = self.view.runnable.path
         console.clear()
-        if path and path.suffix == ".py":
+        if path:
             console.print(f"Running {shown_path(path)}. Ctrl-C stops it.", style="bold")
-            with contextlib.suppress(KeyboardInterrupt):
-                run_script(Path(shown_path(path)), [])
-        else:
-            console.print("Only a .py file can be run from here. Run a notebook in Jupyter.")
+            try:
+                with contextlib.suppress(KeyboardInterrupt):
+                    run_script(self.course, self.view.runnable.lesson, Path(shown_path(path)), [])
+            except UsageError as error:
+                console.print(str(error))
         console.print("\nPress a key or save a file to go back.", style="bold")
         with keyboard.single_keys():
             while not (saved := next(saves)) and not keyboard.pressed():

@@ -18,6 +18,7 @@ import numpy as np
 from nncourse import datafiles, wire
 from nncourse.reading.cells import Place
 from nncourse.wire import STOPPED, Event, Failure
+from nncourse.worker import clues
 
 KEPT_OUTPUT = 2000
 FLOOD = 1_000_000
@@ -87,6 +88,11 @@ def failure(error: BaseException) -> Failure:
     ]
     kind = STOPPED if isinstance(error, Cut) else type(error).__name__
     found = Failure(kind, _message(error), trace=list(dict.fromkeys(lines))[-4:])
+    with contextlib.suppress(Exception):  # the student's objects can break any look at them
+        last, line = frames[-1] if frames else (None, 0)
+        found.suggestion = clues.name_meant(error, last)
+        if last and not isinstance(error, NameError | ImportError | NotImplementedError | Cut):
+            found.values = clues.values_on(student_files[last.f_code.co_filename][1][line], last)
     if frames:
         found.place, found.function = places[-1], frames[-1][0].f_code.co_qualname
         found.calls = [(places[at], _call(frame)) for at, (frame, _) in enumerate(frames[1:5])]

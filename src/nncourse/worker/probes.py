@@ -17,6 +17,12 @@ def is_model(value: Any) -> bool:
     return isinstance(value, keras.Model)
 
 
+def is_from_old_keras(value: Any) -> bool:
+    return any(
+        kind.__module__.startswith("tensorflow.python.keras") for kind in type(value).__mro__
+    )
+
+
 def is_method(owner: Any, name: str) -> bool:
     return callable(getattr(type(owner), name, None))
 

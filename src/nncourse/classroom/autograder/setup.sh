@@ -20,5 +20,5 @@ if ! is_usable "$python" 2>/dev/null; then
 fi
 
 "$python" -m venv venv
-venv/bin/pip install --quiet --constraint source/course/constraints.txt --editable source/course
+venv/bin/pip install --quiet --constraint source/course/constraints.txt --editable 'source/course[keras]'
 venv/bin/python -m compileall -q source/course/src

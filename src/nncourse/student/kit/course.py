@@ -9,12 +9,17 @@ import sys
 ROOT = os.path.dirname(os.path.realpath(__file__))
 sys.path[0] = os.path.join(ROOT, "src")  # so that a file of yours named random.py hides nothing
 
+import hashlib  # noqa: E402
 import subprocess  # noqa: E402
 from pathlib import Path  # noqa: E402
 
-from nncourse.student.machine import unsupported  # noqa: E402
+from nncourse.machine import unsupported  # noqa: E402
 
+LONGEST_ROOT = 60  # Windows allows a path 260 characters, and TensorFlow's own take most of them
 VENV = Path(ROOT, ".venv")
+if os.name == "nt" and len(ROOT) > LONGEST_ROOT and not VENV.exists():
+    name = hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:8]
+    VENV = Path(os.environ.get("LOCALAPPDATA") or Path.home(), "nncourse", name)
 PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 
 
@@ -27,7 +32,7 @@ def install(stamp: str, announcement: str, *what: str) -> None:
     print(announcement, file=sys.stderr)
     pip = [PYTHON, "-P", "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"]
     if subprocess.call([*pip, *what], cwd=ROOT, stdout=sys.stderr):
-        sys.exit("The install failed. It needs a network and 3 GB of disk. Try this command again.")
+        sys.exit("The install failed. It needs a network and 1 GB of disk. Try this command again.")
     done.write_bytes(wanted)
 
 
@@ -48,8 +53,8 @@ def main(arguments: "list[str]") -> int:
         if unsupported():
             sys.exit(unsupported())
         if subprocess.call([sys.executable, "-I", "-m", "venv", str(VENV)]):
-            sys.exit("Making .venv failed. Delete it and retry. Ubuntu needs python3-venv first.")
-    install(".ready", "Installing TensorFlow and the rest. This takes a few minutes, once.", "-e.")
+            sys.exit(f"Making {VENV} failed. Delete it and retry. Ubuntu needs python3-venv first.")
+    install(".ready", "Installing NumPy and the rest. This takes about a minute, once.", "-e.")
     if arguments != ["jupyter"]:
         return run("nncourse", *(arguments or ["watch"]))
     install(".jupyter", "Installing Jupyter. This takes a minute, once.", "jupyterlab")

@@ -20,6 +20,8 @@ from nncourse.worker.training.batches import batches_of
 from nncourse.worker.training.epoch_graph import Epoch
 from nncourse.worker.training.rows import as_table, batch_dtype
 
+# The loop uses Keras's private names, so it runs only where it has been held equal to `fit`.
+IS_KNOWN_KERAS = keras.__version__.startswith(("3.13.", "3.16."))
 MAX_DIRECT_BATCHES = 32
 NOT_COVERED = ("class_weight", "sample_weight", "steps_per_epoch", "validation_steps")
 OWN_MACHINERY = ("evaluate", "make_train_function", "make_test_function", "reset_metrics")

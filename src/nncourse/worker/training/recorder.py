@@ -60,6 +60,7 @@ class Recorder(keras.callbacks.Callback):
 
 def install(use_fast_loop: bool, report: Report) -> None:
     """`report` gets each part of the record as it happens; see `checks.record`."""
+    use_fast_loop = use_fast_loop and fast_loop.IS_KNOWN_KERAS
 
     @functools.wraps(stock_fit)
     def fit(*arguments: Any, **keywords: Any) -> Any:

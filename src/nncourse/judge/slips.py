@@ -1,0 +1,116 @@
+"""Recognise a beginner's slips of plain Python in a task that has failed.
+
+These only word a failure. They never cause one, and each says no more than the code shows.
+"""
+
+import ast
+import builtins
+from collections.abc import Collection, Iterator
+
+from nncourse.reading.statements import Statement
+
+IN_PLACE = {"append", "extend", "insert", "reverse", "shuffle", "fill", "compile", "set_weights"}
+IN_PLACE |= {"sort", "add", "summary"}  # these also name functions of NumPy's that give a value
+LIBRARIES = {"np", "numpy", "ops", "tf", "keras", "layers", "re", "math", "char"}
+Slip = tuple[ast.AST, str]
+
+
+def slips(definition: Statement, functions: Collection[str]) -> list[str]:
+    """`functions` are the names that the file defines or imports."""
+    found = []
+    for function in ast.walk(ast.parse(definition.code)):
+        if isinstance(function, ast.FunctionDef):
+            for node, words in [
+                *_returns_in_loops(function),
+                *_results_that_are_none(function),
+                *_hidden_functions(function, functions),
+                *_layers_used_twice(function),
+                *_results_thrown_away(function),
+            ]:
+                line = definition.place.line + getattr(node, "lineno", 1) - 1
+                found.append(f"Line {line}: {words}")
+    return list(dict.fromkeys(found))[:2]
+
+
+def _returns_in_loops(function: ast.FunctionDef) -> Iterator[Slip]:
+    def always_returns(body: list[ast.stmt]) -> bool:
+        match body[-1:]:
+            case [ast.If(_, yes, no)]:
+                return always_returns(yes) and always_returns(no)
+        return bool(body) and isinstance(body[-1], ast.Return)
+
+    for loop in (node for node in ast.walk(function) if isinstance(node, ast.For | ast.While)):
+        goes_on = any(isinstance(node, ast.Continue) for node in ast.walk(loop))
+        if always_returns(loop.body) and not goes_on:
+            words = "`return` is inside the loop, so the loop runs only once. Return after it."
+            yield loop.body[-1], words
+
+
+def _results_that_are_none(function: ast.FunctionDef) -> Iterator[Slip]:
+    for node in ast.walk(function):
+        match getattr(node, "value", None) if isinstance(node, ast.Assign | ast.Return) else None:
+            case ast.Call(ast.Attribute(owner, method)) if method in IN_PLACE and (
+                method == "shuffle" or ast.unparse(owner).rpartition(".")[2] not in LIBRARIES
+            ):
+                words = f"`{method}` works in place and gives None, which this line keeps."
+                yield node, f"{words} Call it on a line of its own."
+            case ast.Call(ast.Name("print")):
+                yield node, "`print` shows a value but gives None. Return the value itself."
+
+
+def _hidden_functions(function: ast.FunctionDef, functions: Collection[str]) -> Iterator[Slip]:
+    values = {argument.arg: argument for argument in function.args.args}
+    defaults = zip(function.args.args[::-1], function.args.defaults[::-1], strict=False)
+    numbers = {given.arg for given, default in defaults if isinstance(default, ast.Constant)}
+    assigned = {
+        node.id
+        for statement in ast.walk(function)
+        if not isinstance(getattr(statement, "value", None), ast.Lambda | ast.Name | ast.Attribute)
+        for target in getattr(statement, "targets", [getattr(statement, "target", ast.Pass())])
+        for node in ast.walk(target)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
+    for node in ast.walk(function):
+        match node:
+            case ast.Call(ast.Name(name)) if (name in functions or hasattr(builtins, name)) and (
+                name in numbers or (name in assigned and name not in values)
+            ):
+                words = f"`{name}` is a variable in this function, which hides the function {name}."
+                yield node, f"{words} Give one of them another name."
+
+
+def _layers_used_twice(function: ast.FunctionDef) -> Iterator[Slip]:
+    def is_layer(node: ast.AST) -> bool:
+        name = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+        return name.startswith(("Dense", "Conv", "Dropout"))
+
+    advice = "so it is one layer used twice, not two layers. Make a new one each time."
+    made = [n for n in ast.walk(function) if isinstance(n, ast.Assign) and is_layer(n.value)]
+    for node in ast.walk(function):
+        match node:
+            case ast.BinOp(ast.List(items), ast.Mult()) if any(map(is_layer, items)):
+                yield node, f"`*` repeats the very same layer, {advice}"
+            case ast.List(items):
+                for name in (ast.unparse(assignment.targets[0]) for assignment in made):
+                    if [*map(ast.unparse, items)].count(name) > 1:
+                        yield node, f"`{name}` is in the list more than once, {advice}"
+    added = [
+        ast.unparse(node.args[0])
+        for node in ast.walk(function)
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "add" and node.args
+    ]
+    names = [ast.unparse(assignment.targets[0]) for assignment in made]
+    for name, assignment in zip(names, made, strict=True):
+        if added.count(name) > names.count(name):
+            yield assignment, f"`{name}` is added more than once, {advice}"
+
+
+def _results_thrown_away(function: ast.FunctionDef) -> Iterator[Slip]:
+    for node in (node for node in ast.walk(function) if isinstance(node, ast.Expr)):
+        match node.value:
+            case ast.Call(ast.Attribute(attr="reshape" | "astype" | "flatten" | "copy" as method)):
+                yield node, f"`{method}` gives a new array and changes nothing. Keep its result."
+            case ast.Compare(ops=[ast.Eq()]):
+                yield node, "`==` only compares. To give something a value, write `=`."
+            case ast.BinOp():
+                yield node, "this works out a value, but neither keeps it nor returns it."

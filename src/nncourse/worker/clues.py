@@ -1,0 +1,85 @@
+"""What a student would print to understand an error: the values on its line, and the name meant."""
+
+import keyword
+import re
+import sys
+from difflib import get_close_matches
+from types import FrameType, ModuleType
+from typing import Any
+
+import numpy as np
+
+NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?!\w*=[^=])")
+STRING_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
+# Where the course's functions live, by how its lessons spell them.
+HOMES = {"np": "numpy", "layers": "keras.layers", "ops": "keras.ops", "keras": "keras"}
+HOMES |= {f"keras.{part}": f"keras.{part}" for part in ("optimizers", "regularizers", "callbacks")}
+HOMES |= {f"keras.{part}": f"keras.{part}" for part in ("losses", "metrics", "utils", "models")}
+HOMES |= {"np.random": "numpy.random", "np.linalg": "numpy.linalg"}
+UNKNOWN_IDENTIFIER = re.compile(r"Could not interpret (\w+) (?:function )?identifier: (\w+)")
+REGISTRIES = {"loss": "losses", "metric": "metrics", "activation": "activations"}
+REGISTRIES |= {"optimizer": "optimizers"}
+
+
+def values_on(line: str, frame: FrameType) -> str:
+    """'Here w is an array (4,), and n is 3.'"""
+    visible, said = frame.f_globals | dict(frame.f_locals), []
+    for name in dict.fromkeys(NAME.findall(STRING_OR_COMMENT.sub("", line))):
+        if name in visible and not keyword.iskeyword(name) and (kind := _kind(visible[name])):
+            said.append(f"{name} is {kind}")
+    return f"Here {', '.join(said[:6])}." if said else ""
+
+
+def _kind(value: Any) -> str:
+    """Only by type, so that none of the student's own code runs."""
+    if type(value) is np.ndarray:
+        numbers = "" if value.dtype == np.float64 else f" of {value.dtype}"
+        return f"an array {value.shape}{numbers}"
+    if type(value).__module__.startswith("tensorflow") and hasattr(value, "dtype"):
+        return f"a tensor {tuple(value.shape)} of {value.dtype.name}"
+    if type(value) in (list, tuple, dict):
+        return f"a {type(value).__name__} of {len(value)}"
+    if type(value) is float or isinstance(value, np.floating):
+        return f"{value:.4g}"
+    if value is None or type(value) in (int, bool, str) or isinstance(value, np.integer):
+        return str(value)[:30] if type(value) is not str else repr(value[:30])
+    return ""
+
+
+def name_meant(error: BaseException, frame: FrameType | None) -> str:
+    if match := UNKNOWN_IDENTIFIER.search(str(error.args[:1])):
+        registry = sys.modules.get(f"keras.{REGISTRIES.get(match[1])}")
+        names = [name.lower() if match[1] == "optimizer" else name for name in dir(registry)]
+        close = get_close_matches(match[2].lower(), [*filter(str.islower, names), "accuracy"], 1)
+        return f'Did you mean "{close[0]}"?' if close else ""
+    name = getattr(error, "name", None)
+    if not name or not isinstance(error, NameError | AttributeError):
+        return ""
+    homes = {short: sys.modules[full] for short, full in HOMES.items() if full in sys.modules}
+    if isinstance(error, NameError):
+        known = [*frame.f_locals, *frame.f_globals, *frame.f_builtins] if frame else []
+        if full := HOMES.get(name) or {"plt": "matplotlib.pyplot"}.get(name):
+            return f"Nothing has imported it. Add `import {full} as {name}` at the top."
+        if name in ("numpy", "math", "random"):
+            return f"Nothing has imported it under that name. Add `import {name}` at the top."
+        options, owner = known, None
+    else:
+        options, owner = dir(error.obj), error.obj
+    for option in options:
+        if option.lower() == name.lower():
+            return f"Did you mean `{option}`? Capitals matter."
+    if _kind(owner).startswith("a tensor") and hasattr(
+        homes.get("ops"), name.replace("astype", "cast")
+    ):
+        return (
+            f"A tensor has no such method. Use `ops.{name.replace('astype', 'cast')}(tensor, ...)`."
+        )
+    if type(owner) in (list, tuple) and hasattr(np.ndarray, name):
+        return f"Arrays have `{name}`, but this is a {type(owner).__name__}. `np.array` makes one."
+    is_lookup = isinstance(error, NameError) or isinstance(owner, ModuleType | np.ndarray)
+    # A name of a letter or two is far more likely to be the student's own variable.
+    for short, module in homes.items() if is_lookup and len(name) > 2 else ():
+        if name in dir(module) and not isinstance(getattr(module, name), ModuleType):
+            return f"Did you mean `{short}.{name}`?"
+    close = get_close_matches(name, [o for o in options if not o.startswith("_")], 1, cutoff=0.75)
+    return f"Did you mean `{close[0]}`?" if close else ""
