@@ -1,5 +1,7 @@
 """What `fit` does: automatic gradients and optimizers."""
 
+import contextlib
+
 import numpy as np
 import probes_ex11
 from probes_ex11 import add, blend, matmul, measured_slopes, multiply, relu, tanh, total
@@ -310,33 +312,35 @@ class Recording:
             expect.close(result[at], slope, what, known, tolerance=MEASURED)
 
 
+def random_step(rng, operation, values):
+    """Inputs whose shapes suit the operation. The newest node is favoured, so chains grow deep."""
+    while True:
+        inputs = list(rng.integers(len(values), size=operation.__code__.co_argcount))
+        if rng.random() < 0.5:
+            inputs[0] = len(values) - 1
+        if operation is not matmul or all(np.ndim(values[at]) == 2 for at in inputs):
+            with contextlib.suppress(ValueError):
+                operation(*[values[at] for at in inputs])
+                return operation, *inputs
+
+
 def random_graph(rng):
-    """Every operation, on arrays that broadcast. Many nodes are used twice, and some never."""
+    """Every operation, on arrays that broadcast. All steps reach the loss, some by two routes."""
     shapes = [(3, 2), (2, 2), (2,), (3, 1), (), (1, 2)]
     while True:
         graph = Graph([draw(rng, shape) for shape in shapes], [])
         for operation in rng.permutation([add, multiply, multiply, matmul, tanh, relu, blend]):
-            values = graph.values()
-            # The newest node is favoured, so that chains grow deep.
-            first = len(values) - 1 if rng.random() < 0.6 else rng.integers(len(values))
-            inputs = [first, *rng.integers(len(values), size=operation.__code__.co_argcount - 1)]
-            if operation is matmul:
-                inputs = [first if np.shape(values[first]) == (3, 2) else 0, 1]
-            graph.steps.append((operation, *inputs))
-            try:
-                graph.values()
-            except ValueError:  # the shapes do not fit
-                break
-        else:
-            last = len(shapes) + len(graph.steps) - 1
-            graph.steps += [(add, last, rng.integers(len(shapes), last)), (total, last + 1)]
-            try:
-                sizes = np.abs(np.concatenate([np.ravel(value) for value in graph.values()]))
-            except ValueError:
-                continue
-            # Finite differences are poor beside ReLU's corner, and on large numbers.
-            if sizes.max() < 30 and sizes[sizes > 0].min() > 1e-3:
-                return graph
+            graph.steps.append(random_step(rng, operation, graph.values()))
+        made = range(len(shapes), len(shapes) + len(graph.steps))
+        used = {at for _, *inputs in graph.steps for at in inputs}
+        graph.steps.append((total, rng.choice(made)))
+        for end in (at for at in made if at not in used):
+            loss = len(shapes) + len(graph.steps) - 1
+            graph.steps += [(total, end), (add, loss, loss + 1)]
+        sizes = np.abs(np.concatenate([np.ravel(value) for value in graph.values()]))
+        # Finite differences are poor beside ReLU's corner, and on large numbers.
+        if sizes.max() < 30 and sizes[sizes > 0].min() > 1e-3:
+            return graph
 
 
 @task("Tape", points=4)

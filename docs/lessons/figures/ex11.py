@@ -11,7 +11,7 @@ lesson = solution("ex11_autograd")
 
 def graph() -> None:
     tape = lesson.Tape(lesson.rules())
-    w, x = tape.leaf(2), tape.leaf(3)
+    w, x = tape.leaf(3), tape.leaf(4)
     p = tape.apply(np.multiply, w, x)
     s = tape.apply(np.add, p, w)
     loss = tape.apply(np.multiply, s, s)
@@ -30,7 +30,7 @@ def graph() -> None:
         ((6.95, -0.15), (5.45, -0.15), s.value, -0.12),
         ((4.15, 0.25), (3.05, 0.95), at_s, 0.16),
         ((4.15, -0.1), (0.6, -0.1), at_s, -0.12),
-        ((1.75, 0.95), (0.6, 0.25), at_p * x.value, 0.16),
+        ((1.75, 0.95), (0.6, 0.25), at_p * x.value, 0.22),
         ((1.75, 1.25), (0.6, 1.25), at_p * w.value, 0.1),
     ]
     for start, end, share, lift in shares:
@@ -53,7 +53,7 @@ def running_average() -> None:
     axes.plot(steps, averages[1:], "--", label="running average")
     axes.plot(steps, averages[1:] / (1 - keep**steps), label="corrected for its start at 0")
     axes.set(xlabel="step", ylabel="slope", ylim=(0, 2.1))
-    axes.legend(loc="lower right")
+    axes.legend(loc="upper left", bbox_to_anchor=(0.42, 1.18))
     save(figure, "ex11_average")
 
 
