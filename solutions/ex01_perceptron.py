@@ -2,6 +2,8 @@
 
 Goal: build a neuron, teach it from examples, and find a problem that it can never learn.
 Time: about 40 minutes. Check your work with `make perceptron`, or `nncourse check perceptron`.
+The chapter, with pictures and a worked example, is docs/lessons/ex01_perceptron.html in
+your folder (.md on GitHub). If NumPy is new to you, do lesson 0, on arrays, first.
 
 Every lesson works in the same way:
 
@@ -13,7 +15,7 @@ Every lesson works in the same way:
    another task). Check as often as you like: it costs no marks.
 4. Stuck? Press h there, or run `make hint-perceptron`. Ask again for a stronger hint.
 5. When all have passed, press r, or run `make run-perceptron`, to draw pictures into the folder
-   `plots`. Then try the experiments at the end of the file.
+   `plots`. Then answer the questions, and test your answers with the experiments at the end.
 
 Without make, type `python course.py check perceptron`, and likewise `hint` and `run`.
 
@@ -41,7 +43,7 @@ find one. If none does, the rule never settles.
 
 The jump from 0 to 1 has no slope to follow, so later lessons use a smooth curve, the *sigmoid*:
 
-    sigmoid(a) = 1 / (1 + exp(-a))
+    sigmoid(a) = 1 / (1 + np.exp(-a))
 
 No task may change the arrays that it is given. Take care: `array += ...` does change the array,
 while `array = array + ...` makes a new one.
@@ -132,6 +134,63 @@ def sigmoid_unit(weights: np.ndarray, bias: float, x: np.ndarray) -> np.ndarray:
     # END SOLUTION
 
 
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def ten_times_the_weights() -> str:
+    """Experiment 1. A weight of 3 and a bias of -3 become 30 and -30. What does the picture do?
+
+    a) The perceptron's jump moves from x = 1 to x = 10.
+    b) The jump stays at x = 1, and the sigmoid becomes steeper.
+    c) The jump stays at x = 1, and the sigmoid rises to 10 in place of 1.
+    d) Nothing changes.
+    """
+    # BEGIN SOLUTION
+    return "b"
+    # END SOLUTION
+
+
+def errors_left_on_xor() -> str:
+    """Experiment 2. `train` gets 1,000 epochs on XOR. How many errors does it count in the last?
+
+    a) None: 12 epochs were just too few.
+    b) One, because a line can get three of the four points right.
+    c) Four: every row is wrong when its turn comes.
+    """
+    # BEGIN SOLUTION
+    return "c"
+    # END SOLUTION
+
+
+def eight_times_the_rate() -> str:
+    """Experiment 4. `train` learns AND at a rate of 8 in place of 1. What changes?
+
+    a) It needs fewer epochs.
+    b) It overshoots, and never settles.
+    c) Nothing: the errors, the weights and the bias are all the same.
+    d) The errors are the same, and the weights and the bias are 8 times as large.
+    """
+    # BEGIN SOLUTION
+    return "d"
+    # END SOLUTION
+
+
+def third_input_for_xor() -> str:
+    """Experiment 5. Each row of XOR gets a third input. Which one lets `train` learn it?
+
+    a) x1 * x2
+    b) x1 + x2
+    c) A constant 1
+    d) None of them: a single perceptron cannot give these targets, whatever its inputs.
+    """
+    # BEGIN SOLUTION
+    return "a"
+    # END SOLUTION
+
+
 # The rest is given. `make run-perceptron` runs it, using your functions.
 
 CORNERS = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]]
@@ -208,11 +267,11 @@ if __name__ == "__main__":
 #
 # Change `main` or `GATES`, then look at the pictures that `make run-perceptron` draws.
 #
-# 1. Give `plot_one_input` another bias, then a weight of 30 and a bias of -30. What moves the
-#    jump, and what makes the sigmoid look like it?
-# 2. Give XOR 1,000 epochs. Then try to separate its four points with a ruler.
+# 1. Give `plot_one_input` another bias, then a weight of 30 and a bias of -30. What decides where
+#    the jump is?
+# 2. Give `plot_gates` 1,000 epochs. Then try to separate XOR's four points with a ruler.
 # 3. Add "NAND": [1, 1, 1, 0] to GATES. Of the 16 possible gates, which two cannot be learned?
-# 4. Give `plot_gates` a learning rate of 8. Why do the errors stay the same? Why does the rate
-#    matter in `plot_learning`, where the weights do not start at 0?
-# 5. Call `train` on XOR with a third input, x1 * x2. Why does it succeed now? In the next lesson,
-#    other neurons supply such inputs.
+# 4. Give `plot_gates` a learning rate of 8, and print the weights. Then give that rate to
+#    `plot_learning`, where the weights do not start at 0. Why is the effect different?
+# 5. Call `train` on XOR with a third input: `np.column_stack([x, x[:, 0] * x[:, 1]])`. Try a sum
+#    and a constant too. In the next lesson, other neurons supply such inputs.

@@ -2,6 +2,8 @@
 
 Goal: compute a network's outputs, and set weights by hand to see what hidden layers are for.
 Time: about 75 minutes. Check your work with `make forward`, or `nncourse check forward`.
+The chapter, with pictures and a worked example, is docs/lessons/ex02_forward.html in
+your folder (.md on GitHub).
 
 A *layer* is a group of neurons, or *units*, that all see the same inputs. We keep it as a pair
 (weights, bias). The weights are (inputs, outputs), so each *column* belongs to one unit, and the
@@ -10,11 +12,14 @@ bias is (outputs,). Samples are the rows of x, and one line computes every unit 
     output = activation(x @ weights + bias)        (n, inputs) becomes (n, outputs)
 
 A network is a list of layers, from first to last. The output of each is the input of the next, and
-all but the last are called *hidden*. Three common *activations* are:
+all but the last are called *hidden*. Here are four common *activations*, where exp is `np.exp`:
 
     sigmoid(a) = 1 / (1 + exp(-a))                          from 0 to 1
+    tanh(a) = (exp(a) - exp(-a)) / (exp(a) + exp(-a))       from -1 to 1; NumPy has `np.tanh`
     relu(a) = a if a > 0, otherwise 0
-    softmax(a)[k] = exp(a[k]) / sum(exp(a[j]) for each j)   probabilities for a row of scores
+    softmax(a)[k] = exp(a[k]) / (exp(a[0]) + exp(a[1]) + ...)
+
+Softmax turns a row of scores into probabilities. The others work on each entry alone.
 
 exp(1000) is too large for a float: it becomes inf, and inf / inf is nan ("not a number"). Softmax
 has a way out, because subtracting one number from all of a row's scores does not change its result.
@@ -167,6 +172,52 @@ def flip_unit(layers: list, unit: int) -> list:
     # END SOLUTION
 
 
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def very_sharp_sigmoids() -> str:
+    """Experiment 1. Every weight and bias of a sigmoid box network is multiplied by 50. Then:
+
+    a) The box shrinks to a fiftieth of its width.
+    b) The box blurs, until the output is near 0.5 everywhere.
+    c) The picture is almost the one that `step` gives.
+    """
+    # BEGIN SOLUTION
+    return "c"
+    # END SOLUTION
+
+
+def changes_that_sigmoid_allows() -> str:
+    """Experiment 4. With sigmoid in place of tanh, which change leaves the output as it was?
+
+    a) Only `reorder_units`.
+    b) Only `flip_unit`.
+    c) Both.
+    d) Neither.
+    """
+    # BEGIN SOLUTION
+    return "a"
+    # END SOLUTION
+
+
+def networks_with_one_function() -> str:
+    """Experiment 5. A network has one hidden layer of 3 tanh units, with random weights.
+
+    How many different sets of weights can reordering and flipping make, its own included?
+
+    a) 6
+    b) 8
+    c) 14
+    d) 48
+    """
+    # BEGIN SOLUTION
+    return "d"
+    # END SOLUTION
+
+
 # The rest is given. `make run-forward` runs it, using your functions.
 
 
@@ -249,6 +300,7 @@ if __name__ == "__main__":
 # 1. Set `sharpness` to 2, then to 50. What does a sigmoid with large weights turn into?
 # 2. Move the two boxes apart. Which unit joins the two islands into one answer?
 # 3. Add a triangle to `networks`. How many hidden units would make a good circle?
-# 4. In `compare_networks`, use sigmoid in place of tanh. Which of the two changes still leaves the
-#    output alone? Mend the other with sigmoid(-a) = 1 - sigmoid(a).
-# 5. With 10 hidden tanh units, how many sets of weights can reordering and flipping make from one?
+# 4. In `compare_networks`, use sigmoid in place of tanh. If a change now alters the output, mend it
+#    with sigmoid(-a) = 1 - sigmoid(a).
+# 5. Make a random network with 3 hidden units. Give it every order and every choice of flips, and
+#    collect `tuple(b1)` of each result in a set. How large is it? And with 10 units?

@@ -2,16 +2,19 @@
 
 Goal: find how the loss depends on every weight, and use that to teach a network XOR.
 Time: about 90 minutes. Check your work with `make backprop`, or `nncourse check backprop`.
+The chapter, with pictures and a worked example, is docs/lessons/ex03_backprop.html in
+your folder (.md on GitHub).
 
 A network is a list of layers, first to last. Each is a pair (weights, bias), with shapes
 (inputs, outputs) and (outputs,). Samples are rows. Every layer uses tanh, the last one too:
 
     a = inputs @ weights + bias       the weighted sums
-    h = tanh(a)                       the layer's output, and the next layer's inputs
+    h = np.tanh(a)                    the layer's output, and the next layer's inputs
 
+tanh(a) is (exp(a) - exp(-a)) / (exp(a) + exp(-a)), an S-shaped curve from -1 to 1.
 The last layer's output is y. The *loss* says how far it is from the targets t:
 
-    loss = sum((y - t) ** 2) / 2      summed over every row and every output
+    loss = np.sum((y - t) ** 2) / 2   summed over every row and every output
 
 The *gradient* holds the slope of the loss along each weight. It points uphill, so *gradient
 descent* takes a small step the other way, again and again:
@@ -24,7 +27,11 @@ the loss along a unit's weighted sum its *delta*. An output unit changes the los
 unit j changes it through each unit k of the next layer:
 
     output unit:    delta[j] = (y[j] - t[j]) * tanh'(a[j])
-    hidden unit:    delta[j] = sum(next_weights[j, k] * next_delta[k] for each k) * tanh'(a[j])
+    hidden unit:    delta[j] = (sum over k of next_delta[k] * next_weights[j, k]) * tanh'(a[j])
+
+Those are for one sample. In the tasks, deltas are tables with a row for each sample, like x, so in
+a matrix product with weights they stand on the left. Write the shapes down to see what must be
+transposed: `w.T` is w with its rows and columns exchanged.
 
 A weight acts on the weighted sum through its input, and a bias through an input of 1. So for one
 sample the slopes are as follows, and for a batch they are summed over the rows:
@@ -200,6 +207,61 @@ def train(
     # END SOLUTION
 
 
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def xor_without_a_hidden_layer() -> str:
+    """Experiment 2. The sizes are [2, 1]. How many of ten runs learn XOR?
+
+    a) All or nearly all, since tanh is not a straight line.
+    b) About half: it depends on the starting weights.
+    c) None, and more epochs would not help.
+    """
+    # BEGIN SOLUTION
+    return "c"
+    # END SOLUTION
+
+
+def units_that_start_equal() -> str:
+    """Experiment 3. Every weight starts at 0.5. After training, the four hidden units have:
+
+    a) The weights that they started with.
+    b) New weights, which are the same for all four.
+    c) Different weights, because the rows come in a random order.
+    """
+    # BEGIN SOLUTION
+    return "b"
+    # END SOLUTION
+
+
+def twenty_times_the_rate() -> str:
+    """Experiment 4. The learning rate is 2 in place of 0.1. What happens in most runs?
+
+    a) The outputs stick near -1 or 1, some on the wrong side, and the loss stays high.
+    b) XOR is learned in about a twentieth of the epochs.
+    c) The loss grows without limit.
+    """
+    # BEGIN SOLUTION
+    return "a"
+    # END SOLUTION
+
+
+def best_size_of_nudge() -> str:
+    """Experiment 5. Which `step` brings `numerical_gradient` nearest to backpropagation's slopes?
+
+    a) 0.1
+    b) 1e-5
+    c) 1e-14
+    d) All three are equally near.
+    """
+    # BEGIN SOLUTION
+    return "b"
+    # END SOLUTION
+
+
 # The rest is given. `make run-backprop` runs it, using your functions.
 
 
@@ -224,22 +286,26 @@ def compare_gradients(layers: Layers, x: np.ndarray, t: np.ndarray) -> None:
     print(np.round(numerical_gradient(loss_with, weights, 1e-5), 6))
 
 
-def plot_xor(layers: Layers, losses: list[float], x: np.ndarray, t: np.ndarray) -> None:
+def plot_xor(layers: Layers, curves: list[list[float]], x: np.ndarray, t: np.ndarray) -> None:
+    """Draw every run's losses, and the output of `layers`, whose run comes first in `curves`."""
+    losses, *others = curves
     plane = np.linalg.lstsq(np.c_[x, np.ones(4)], t)[0]  # the best linear fit there is
     linear_loss = loss(x @ plane[:2] + plane[2], t)
-    print(f"Loss of the network: {losses[-1]:.4f}. Of the best linear fit: {linear_loss:.4f}.")
+    print(f"Loss of the best run: {losses[-1]:.4f}. Of the best linear fit: {linear_loss:.4f}.")
 
     figure, (left, middle, right) = plt.subplots(1, 3, figsize=(13, 3.8), layout="constrained")
-    left.semilogy(range(1, len(losses) + 1), losses, label="network")
+    for other in others:
+        left.semilogy(range(1, len(other) + 1), other, color="tab:blue", alpha=0.25, linewidth=1)
+    left.semilogy(range(1, len(losses) + 1), losses, color="tab:blue", label="the best run")
     left.axhline(linear_loss, color="gray", linestyle="--", label="best linear fit")
-    left.set(xlabel="epoch", ylabel="loss", title="Learning XOR")
+    left.set(xlabel="epoch", ylabel="loss", title=f"{len(curves)} runs on XOR")
     left.legend()
 
     u, v = np.meshgrid(np.linspace(-0.25, 1.25, 150), np.linspace(-0.25, 1.25, 150))
     grid = np.c_[u.ravel(), v.ravel()]
     colours = {"cmap": "coolwarm", "vmin": -1, "vmax": 1}
     for axes, title, surface in [
-        (middle, "The network's output", forward(layers, grid)[-1]),
+        (middle, "The best run's output", forward(layers, grid)[-1]),
         (right, "The best linear fit: 0 everywhere", (grid @ plane[:2] + plane[2]).round(9)),
     ]:
         image = axes.pcolormesh(u, v, surface.reshape(u.shape), **colours)
@@ -249,20 +315,33 @@ def plot_xor(layers: Layers, losses: list[float], x: np.ndarray, t: np.ndarray) 
     plots.save(figure, "ex03_xor")
 
 
+def report_runs(last_losses: list[float]) -> None:
+    learned = sum(last < 0.05 for last in last_losses)
+    print("Runs vary. Their last losses:", *(f"{last:.3f}" for last in last_losses))
+    print(f"{learned} of {len(last_losses)} runs learned XOR, to a loss under 0.05.")
+    if learned == 0:
+        print("When every run fails, look at the sizes, the starting weights, the rate and epochs.")
+    elif learned < len(last_losses):
+        print("The others had the same settings. Only their random starts and orders differed.")
+
+
 def main() -> None:
+    sizes, learning_rate, epochs = [2, 4, 1], 0.1, 300
     plot_slopes()
     x = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
     t = np.array([[-1.0], [1.0], [1.0], [-1.0]])  # XOR. tanh runs from -1 to 1, so false is -1
     rng = np.random.default_rng()
-    layers = random_layers([2, 4, 1], rng)
-    compare_gradients(layers, x, t)
+    compare_gradients(random_layers(sizes, rng), x, t)
 
-    layers, losses = train(layers, x, t, 0.1, 300, rng)
+    runs = [train(random_layers(sizes, rng), x, t, learning_rate, epochs, rng) for _ in range(10)]
+    runs.sort(key=lambda run: run[1][-1])  # by the last loss, so the best comes first
+    curves = [losses for _, losses in runs]
+    report_runs([losses[-1] for losses in curves])
+
+    layers = runs[0][0]
     for inputs, target, output in zip(x, t, forward(layers, x)[-1], strict=True):
-        print(f"{inputs} gives {output[0]:+.2f}; the target is {target[0]:+.0f}")
-    if losses[-1] > 0.05:
-        print("This run got stuck, as a correct one sometimes does. Run it again.")
-    plot_xor(layers, losses, x, t)
+        print(f"In the best run, {inputs} gives {output[0]:+.2f}; the target is {target[0]:+.0f}")
+    plot_xor(layers, curves, x, t)
 
 
 if __name__ == "__main__":
@@ -273,8 +352,9 @@ if __name__ == "__main__":
 # Try these with `make run-backprop`, and put your answers back before you check them.
 #
 # 1. Run it several times. Does the network always learn the same surface?
-# 2. Use sizes [2, 2, 1], which are enough in principle. In how many of ten runs does it get stuck?
-#    Then try [2, 1], with no hidden layer.
-# 3. Start every weight at 0.5, and print the trained layers. How do the hidden units differ?
-# 4. Try learning rates of 0.001 and 2. What does each do to the loss curve?
-# 5. Nudge by 0.1 in `compare_gradients`, then by 1e-14. Why are both worse than 1e-5?
+# 2. Use sizes [2, 2, 1], which are enough in principle. How many of the ten runs learn XOR? Then
+#    try [2, 1], with no hidden layer.
+# 3. In `random_layers`, start every weight at 0.5. Print the trained layers, and compare the
+#    columns of the first weights.
+# 4. Try learning rates of 0.001 and 2. What does each do to the loss curves? Do more epochs help?
+# 5. Nudge by 0.1 in `compare_gradients`, then by 1e-14. How many digits agree each time, and why?

@@ -2,6 +2,8 @@
 
 Goal: build, train, test and save a whole digit reader, with nothing but NumPy.
 Time: about 75 minutes. Check your work with `make bitmap_digits`, or `nncourse check 4`.
+The chapter, with pictures and a worked example, is docs/lessons/ex04_bitmap_digits.html in
+your folder (.md on GitHub).
 
 Each digit is a *bitmap*, 5 pixels wide and 7 high (see BITMAPS below), and becomes a row x of 35
 numbers. The network has a hidden layer of sigmoid units, and a sigmoid output for each digit:
@@ -16,11 +18,11 @@ The target t is a *one-hot* row: 3 becomes (0, 0, 0, 1, 0, 0, 0, 0, 0, 0). With 
 3, the network would have to treat 3 as nearly 4 and far from 8, which is not how they look. To read
 a bitmap, let the largest output win.
 
-We learn from one sample at a time. Its loss is sum((y - t) ** 2) / 2, and the slope of a sigmoid
-whose output is y is y * (1 - y). So backpropagation gives:
+We learn from one sample at a time. Its loss is np.sum((y - t) ** 2) / 2, and the slope of a sigmoid
+whose output is y is y * (1 - y). So backpropagation gives, as in lesson 3:
 
     output_delta = (y - t) * y * (1 - y)
-    hidden_delta = (w2 @ output_delta) * h * (1 - h)
+    hidden_delta = (output_delta @ w2.T) * h * (1 - h)
 
 A weight's gradient is its input times its unit's delta, and a bias's gradient is the delta itself.
 
@@ -109,7 +111,7 @@ def learn_one(layers: list, x: np.ndarray, t: np.ndarray, learning_rate: float) 
     h = sigmoid(x @ w1 + b1)
     y = sigmoid(h @ w2 + b2)
     output_delta = (y - t) * y * (1 - y)
-    hidden_delta = (w2 @ output_delta) * h * (1 - h)
+    hidden_delta = (output_delta @ w2.T) * h * (1 - h)
     return [
         (w1 - learning_rate * np.outer(x, hidden_delta), b1 - learning_rate * hidden_delta),
         (w2 - learning_rate * np.outer(h, output_delta), b2 - learning_rate * output_delta),
@@ -188,6 +190,52 @@ def load_layers(path: str) -> list:
     # END SOLUTION
 
 
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def only_three_hidden_units() -> str:
+    """Experiment 2. The network has 3 hidden units in place of 10. How does training end?
+
+    a) It reaches the goal of 0.001 in fewer steps, as there are fewer weights to learn.
+    b) It runs out of steps, and reads at most 3 of the ten clean bitmaps rightly.
+    c) It runs out of steps, yet reads most or all of the clean bitmaps rightly.
+    """
+    # BEGIN SOLUTION
+    return "c"
+    # END SOLUTION
+
+
+def stopping_on_one_row() -> str:
+    """Experiment 3. Training stops once the error on the picked row alone is under 0.001.
+
+    At that moment, what is the error on all ten rows, in most runs?
+
+    a) Under 0.001 too.
+    b) A few times 0.001.
+    c) About what it was before training.
+    """
+    # BEGIN SOLUTION
+    return "b"
+    # END SOLUTION
+
+
+def digits_moved_sideways() -> str:
+    """Experiment 5. Every clean bitmap is moved one pixel to the right, losing its last column.
+
+    How many of the ten does the trained network read rightly, in most runs?
+
+    a) Two or fewer.
+    b) About half.
+    c) Nine or ten, as it does with 10% noise.
+    """
+    # BEGIN SOLUTION
+    return "a"
+    # END SOLUTION
+
+
 # The rest is given. `make run-bitmap_digits` runs it, using your functions.
 
 BITMAPS = """
@@ -255,6 +303,7 @@ def main() -> None:
     save_layers(layers, "bitmap_digits.npz")
     loaded = load_layers("bitmap_digits.npz")
     print("Loaded again from bitmap_digits.npz, it reads:", *read_digits(loaded, x))
+    print("These results are for one seed. Change it in `main` to see how runs vary.")
     plot_noisy_digits(loaded, x, rng)
     plot_accuracy(loaded, x, rng)
 
@@ -270,6 +319,9 @@ if __name__ == "__main__":
 # 2. Use 3 hidden units, then 40. What happens to the number of steps, and to the accuracy?
 # 3. In `train`, stop when the error on the picked row alone is under 0.001. How large is the error
 #    on all ten at that moment?
-# 4. In `train`, add 10% noise to the picked row before learning from it. What does that buy?
+# 4. In `train`, take out the stopping rule, so that all 20,000 steps run, and note the accuracy.
+#    Then also add 10% noise to the picked row before learning from it. Is either gain larger than
+#    the difference between one seed and another?
 # 5. Remove the training and the saving from `main`, and redraw a digit in BITMAPS in your own
-#    style. Can the saved network read it? What if you move the 1 a pixel to the right?
+#    style. Can the saved network read it? Then move every digit a pixel to the right: in
+#    `bitmap_of`, turn each string s into "." + s[:4].

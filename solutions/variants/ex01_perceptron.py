@@ -24,6 +24,26 @@ def bias_as_threshold(weight, bias, x):
     return int(weight * x > bias)
 
 
+@wrong("fires", "Expected 1 whenever")
+def compared_with_5(weight, bias, x):
+    return int(weight * x + bias > 5)
+
+
+@wrong("fires", "Expected 1 whenever")
+def bias_added_before_the_weight(weight, bias, x):
+    return int(weight * (x + bias) > 0)
+
+
+@wrong("fires", "Expected 1 whenever")
+def sum_rounded_first(weight, bias, x):
+    return int(round(weight * x + bias, 1) > 0)
+
+
+@wrong("fires", "compared with 1")
+def at_least_1(weight, bias, x):
+    return int(weight * x + bias >= 1)
+
+
 @wrong("fires", "returned None")
 def printed(weight, bias, x):
     print(reference(weight, bias, x))
@@ -62,6 +82,19 @@ def bias_inside_the_sum(weights, bias, x):
 @wrong("predict", "compared with 0.5")
 def threshold_of_a_half(weights, bias, x):
     return (x @ weights + bias > 0.5).astype(int)
+
+
+@wrong("predict", "one answer for 14 rows")
+def returns_after_the_first_row(weights, bias, x):
+    answers = []
+    for row in x:
+        answers.append(int(row @ weights + bias > 0))
+        return np.array(answers)
+
+
+@wrong("predict", "A row gets 1 if")
+def threshold_of_2(weights, bias, x):
+    return (x @ weights + bias > 2).astype(int)
 
 
 @right("predict")
@@ -148,6 +181,23 @@ def predicts_again_for_the_bias(weights, bias, x, target, learning_rate):
     return weights, reference(weights, bias, x, target, learning_rate)[1]
 
 
+@wrong("update", "always added")
+def adds_after_every_error(weights, bias, x, target, learning_rate):
+    step = learning_rate * abs(target - int(x @ weights + bias > 0))
+    return weights + step * x, bias + step
+
+
+@wrong("update", "Expected each weight to move")
+def predicts_without_the_bias(weights, bias, x, target, learning_rate):
+    step = learning_rate * (target - int(x @ weights > 0))
+    return weights + step * x, bias + step
+
+
+@wrong("update", "Expected each weight to move")
+def step_from_the_target_alone(weights, bias, x, target, learning_rate):
+    return weights + target * x, bias + target
+
+
 @right("update")
 def through_predict(weights, bias, x, target, learning_rate):
     error = target - predict(weights, bias, x[None])[0]
@@ -232,6 +282,36 @@ def two_inputs_only(x, y, learning_rate, max_epochs):
     return reference(x[:, :2], y, learning_rate, max_epochs)
 
 
+@wrong("train", "one weight for each column")
+def a_weight_for_each_row(x, y, learning_rate, max_epochs):
+    weights, bias, errors = np.zeros(len(x)), 0, []
+    while len(errors) < max_epochs and 0 not in errors:
+        weights, bias, count = epoch(weights, bias, x, y, learning_rate)
+        errors.append(count)
+    return weights, bias, errors
+
+
+@wrong("train", "Only the last epoch")
+def appends_after_the_loop(x, y, learning_rate, max_epochs):
+    weights, bias, errors = reference(x, y, learning_rate, max_epochs)
+    return weights, bias, errors[-1:]
+
+
+@wrong("train", "back to 0")
+def counter_never_reset(x, y, learning_rate, max_epochs):
+    weights, bias, total, errors = np.zeros(x.shape[1]), 0, 0, []
+    while len(errors) < max_epochs and 0 not in errors:
+        weights, bias, count = epoch(weights, bias, x, y, learning_rate)
+        total += count
+        errors.append(total)
+    return weights, bias, errors
+
+
+@wrong("train", "Expected a run that")
+def nothing_listed(x, y, learning_rate, max_epochs):
+    return *reference(x, y, learning_rate, max_epochs)[:2], []
+
+
 @right("train")
 def while_loop_and_helper(x, y, learning_rate, max_epochs):
     weights, bias, errors = np.zeros(x.shape[1], dtype="float32"), 0, []
@@ -270,6 +350,91 @@ def no_brackets(weights, bias, x):
     return 1 / 1 + np.exp(-(x @ weights + bias))
 
 
+@wrong("sigmoid_unit", "write `np.exp`")
+def exp_without_numpy(weights, bias, x):
+    return 1 / (1 + exp(-(x @ weights + bias)))
+
+
 @right("sigmoid_unit")
 def through_tanh(weights, bias, x):
     return [(1 + math.tanh((row @ weights + bias) / 2)) / 2 for row in x]
+
+
+@wrong("ten_times_the_weights", "still 0")
+def jump_moves():
+    return "a"
+
+
+@wrong("ten_times_the_weights", "stays under 1")
+def sigmoid_grows():
+    return "c"
+
+
+@wrong("ten_times_the_weights", "size too")
+def nothing_changes():
+    return "d"
+
+
+@right("ten_times_the_weights")
+def capital_letter():
+    return "B"
+
+
+@wrong("errors_left_on_xor", "look for one")
+def more_epochs_help():
+    return "a"
+
+
+@wrong("errors_left_on_xor", "does not keep it")
+def best_line_kept():
+    return "b"
+
+
+@wrong("errors_left_on_xor", "expected one of")
+def count_for_a_letter():
+    return "4"
+
+
+@right("errors_left_on_xor")
+def letter_with_its_bracket():
+    return "c)"
+
+
+@wrong("eight_times_the_rate", "has to undo")
+def faster():
+    return "a"
+
+
+@wrong("eight_times_the_rate", "any rate")
+def overshoots():
+    return "b"
+
+
+@wrong("eight_times_the_rate", "leave a trace")
+def no_trace():
+    return "c"
+
+
+@right("eight_times_the_rate")
+def letter_in_brackets():
+    return "(d)"
+
+
+@wrong("third_input_for_xor", "straight line")
+def their_sum():
+    return "b"
+
+
+@wrong("third_input_for_xor", "second bias")
+def a_constant():
+    return "c"
+
+
+@wrong("third_input_for_xor", "lift one point")
+def no_input_helps():
+    return "d"
+
+
+@right("third_input_for_xor")
+def letter_with_spaces():
+    return " a "

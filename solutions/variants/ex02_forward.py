@@ -99,7 +99,7 @@ def shifted_by_the_mean(a):
     return normalized(np.exp(a - a.mean(axis=1, keepdims=True)))
 
 
-@wrong("softmax", "clipped")
+@wrong("softmax", "Only the differences")
 def clipped_scores(a):
     return normalized(np.exp(a.clip(-500, 500)))
 
@@ -108,6 +108,21 @@ def clipped_scores(a):
 def sums_in_a_row(a):
     powers = np.exp(a - a.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1)
+
+
+@wrong("softmax", "keeps maxima in a column")
+def maxima_in_a_row(a):
+    return normalized(np.exp(a - a.max(axis=1)))
+
+
+@wrong("softmax", "Expected exp(score) divided")
+def divided_by_the_raw_scores(a):
+    return np.exp(a) / a.sum(axis=1, keepdims=True)
+
+
+@wrong("softmax", "Expected exp(score) divided")
+def minus_as_in_the_sigmoid(a):
+    return reference(-a)
 
 
 @right("softmax")
@@ -212,6 +227,22 @@ def one_fixed_box(box):
     return reference((-1, 1, -1, 1))
 
 
+@wrong("box_network", "lower inside than outside")
+def inside_out(box):
+    sides, (weights, bias) = reference(box)
+    return [sides, (-weights, -bias)]
+
+
+@wrong("box_network", "held back too much")
+def five_sides_needed(box):
+    return [reference(box)[0], (np.ones((4, 1)), np.array([-4.5]))]
+
+
+@wrong("box_network", "later layers lose that")
+def one_side_not_counted(box):
+    return [reference(box)[0], (np.array([[1], [1], [1], [0]]), np.array([-2.5]))]
+
+
 @right("box_network")
 def no_side_is_crossed(box):
     (weights, bias), _ = reference(box)
@@ -257,6 +288,11 @@ def multiplied_backwards(layers):
     return reference(layers[::-1])
 
 
+@wrong("collapse", "Expected what the layers give")
+def last_bias_only(layers):
+    return reference(layers)[0], layers[-1][1]
+
+
 @right("collapse")
 def bias_from_a_forward_pass(layers):
     weights = functools.reduce(np.dot, [weights for weights, _ in layers])
@@ -276,6 +312,12 @@ def second_layer_stays(layers, order):
 @wrong("reorder_units", "not moved")
 def nothing_moves(layers, order):
     return layers
+
+
+@wrong("reorder_units", "rows were changed")
+def rows_of_both_layers(layers, order):
+    (w1, b1), (w2, b2) = layers
+    return [(w1[order], b1[order]), (w2[order], b2)]
 
 
 @right("reorder_units")
@@ -303,3 +345,58 @@ def flipped_in_copies(layers, unit):
     (w1, b1), (w2, b2) = [(weights.copy(), bias.copy()) for weights, bias in layers]
     w1[:, unit], b1[unit], w2[unit] = -w1[:, unit], -b1[unit], -w2[unit]
     return [(w1, b1), (w2, b2)]
+
+
+@wrong("very_sharp_sigmoids", "stay put")
+def box_shrinks():
+    return "a"
+
+
+@wrong("very_sharp_sigmoids", "Small weights")
+def box_blurs():
+    return "b"
+
+
+@right("very_sharp_sigmoids")
+def capital_letter():
+    return "C"
+
+
+@wrong("changes_that_sigmoid_allows", "never negative")
+def only_flipping():
+    return "b"
+
+
+@wrong("changes_that_sigmoid_allows", "relies on")
+def both_changes():
+    return "c"
+
+
+@wrong("changes_that_sigmoid_allows", "order matter")
+def neither_change():
+    return "d"
+
+
+@right("changes_that_sigmoid_allows")
+def letter_with_its_bracket():
+    return "a)"
+
+
+@wrong("networks_with_one_function", "orders alone")
+def orders_only():
+    return "a"
+
+
+@wrong("networks_with_one_function", "flips alone")
+def flips_only():
+    return "b"
+
+
+@wrong("networks_with_one_function", "adds the orders")
+def counts_added():
+    return "c"
+
+
+@right("networks_with_one_function")
+def letter_with_a_stop():
+    return "d."

@@ -94,6 +94,23 @@ def weights_transposed(layers, x):
     return reference([(weights.T, bias) for weights, bias in layers], x)
 
 
+def from_another_file():
+    """Like a task of lesson 2 that is still a stub, its lines are not in the student's file."""
+    names = {}
+    exec("def forward(*arguments):\n    raise NotImplementedError", names)
+    return names["forward"]
+
+
+@wrong("forward", "in another file")
+def borrowed_before_it_is_written(layers, x):
+    return from_another_file()(layers, x, np.tanh)
+
+
+@wrong("forward", "runs backward")
+def last_output_first(layers, x):
+    return reference(layers, x)[::-1]
+
+
 @right("forward")
 def recursive(layers, x):
     if not layers:
@@ -117,7 +134,7 @@ def flat_targets_in_the_loss(y, t):
     return reference(y, t.ravel())
 
 
-@wrong("loss", "single number")
+@wrong("loss", "`np.sum`")
 def python_sum(y, t):
     return sum((y - t) ** 2) / 2
 
@@ -133,7 +150,7 @@ def one_sided(f, w, step):
     return np.reshape([(f(w + nudge) - f(w)) / step for nudge in nudges], w.shape)
 
 
-@wrong("numerical_gradient", "constant factor of 2")
+@wrong("numerical_gradient", "2 * step apart")
 def divided_by_one_step(f, w, step):
     return 2 * reference(f, w, step)
 
@@ -152,6 +169,18 @@ def nudge_left_in_place(f, w, step):
         w[index] -= 2 * step
         slopes[index] = (above - f(w)) / (2 * step)
     return slopes
+
+
+@wrong("numerical_gradient", "needs brackets")
+def halved_then_times_the_step(f, w, step):
+    nudges = step * np.eye(w.size).reshape(-1, *w.shape)
+    return np.reshape([(f(w + nudge) - f(w - nudge)) / 2 * step for nudge in nudges], w.shape)
+
+
+@wrong("numerical_gradient", "Expected the docstring's formula")
+def only_the_lower_value_divided(f, w, step):
+    nudges = step * np.eye(w.size).reshape(-1, *w.shape)
+    return np.reshape([f(w + nudge) - f(w - nudge) / (2 * step) for nudge in nudges], w.shape)
 
 
 @right("numerical_gradient")
@@ -199,6 +228,16 @@ def element_wise(h, next_weights, next_delta):
 @wrong("hidden_delta", "sigmoid's derivative")
 def sigmoid_slope(h, next_weights, next_delta):
     return next_delta @ next_weights.T * h * (1 - h)
+
+
+@wrong("hidden_delta", "next_delta comes first")
+def weights_on_the_left(h, next_weights, next_delta):
+    return next_weights @ next_delta * (1 - h**2)
+
+
+@wrong("hidden_delta", "Expected, for each row")
+def slope_added(h, next_weights, next_delta):
+    return next_delta @ next_weights.T + (1 - h**2)
 
 
 @right("hidden_delta")
@@ -272,7 +311,7 @@ def last_layer_first(layers, x, t):
     return reference(layers, x, t)[::-1]
 
 
-@wrong("gradients", "hard-coded")
+@wrong("gradients", "any number of layers")
 def two_layers_only(layers, x, t):
     first, second = layers
     return reference([first, second], x, t)
@@ -389,6 +428,42 @@ def rate_halved_every_five_epochs(layers, x, t, learning_rate, epochs, rng):
     return descend(layers, x, t, lambda epoch: learning_rate / 2 ** (epoch // 5), epochs, order)
 
 
+def stepped_on(layers, x, t, rate):
+    return sgd_step(layers, gradients(layers, x, t), rate)
+
+
+@wrong("train", "the last of them")
+def every_output_given_to_loss(layers, x, t, learning_rate, epochs, rng):
+    losses = []
+    for _ in range(epochs):
+        layers = reference(layers, x, t, learning_rate, 1, rng)[0]
+        losses.append(loss(forward(layers, x), t))
+    return layers, losses
+
+
+@wrong("train", "running total")
+def losses_added_on_the_way(layers, x, t, learning_rate, epochs, rng):
+    losses = [0.0] * epochs
+    for epoch in range(epochs):
+        for row in rng.permutation(len(x))[:, None]:
+            losses[epoch] += loss(forward(layers, x[row])[-1], t[row])
+            layers = stepped_on(layers, x[row], t[row], learning_rate)
+    return layers, losses
+
+
+@wrong("train", "before each epoch")
+def measured_too_soon(layers, x, t, learning_rate, epochs, rng):
+    after, losses = reference(layers, x, t, learning_rate, epochs, rng)
+    return after, [loss(forward(layers, x)[-1], t), *losses[:-1]]
+
+
+@wrong("train", "hides the function")
+def variable_named_loss(layers, x, t, learning_rate, epochs, rng):
+    layers = reference(layers, x, t, learning_rate, epochs, rng)[0]
+    loss = loss(forward(layers, x)[-1], t)
+    return layers, [loss]
+
+
 @right("train")
 def shuffles_a_list(layers, x, t, learning_rate, epochs, rng):
     rows = [slice(i, i + 1) for i in range(len(x))]
@@ -412,3 +487,68 @@ def rows_given_flat(layers, x, t, learning_rate, epochs, rng):
     for row in rng.permutation(len(x)):
         layers = sgd_step(layers, gradients(layers, x[row], t[row]), learning_rate)
     return layers, [loss(forward(layers, x)[-1], t)]
+
+
+@wrong("xor_without_a_hidden_layer", "still a line")
+def tanh_is_enough():
+    return "a"
+
+
+@wrong("xor_without_a_hidden_layer", "Which line")
+def a_matter_of_luck():
+    return "b"
+
+
+@right("xor_without_a_hidden_layer")
+def capital_letter():
+    return "C"
+
+
+@wrong("units_that_start_equal", "not 0 either")
+def nothing_moves():
+    return "a"
+
+
+@wrong("units_that_start_equal", "same moment")
+def order_parts_them():
+    return "c"
+
+
+@right("units_that_start_equal")
+def letter_with_its_bracket():
+    return "b)"
+
+
+@wrong("twenty_times_the_rate", "long step")
+def twenty_times_as_fast():
+    return "b"
+
+
+@wrong("twenty_times_the_rate", "cannot pass 8")
+def loss_explodes():
+    return "c"
+
+
+@right("twenty_times_the_rate")
+def letter_in_brackets():
+    return "(a)"
+
+
+@wrong("best_size_of_nudge", "average slope")
+def largest_nudge():
+    return "a"
+
+
+@wrong("best_size_of_nudge", "16 digits")
+def smallest_nudge():
+    return "c"
+
+
+@wrong("best_size_of_nudge", "straight line")
+def any_nudge():
+    return "d"
+
+
+@right("best_size_of_nudge")
+def letter_with_a_stop():
+    return "b."

@@ -27,7 +27,7 @@ def joined_and_compared(bitmap):
     return np.array(list("".join(bitmap))) == "#"
 
 
-@wrong("one_hot", "digit's value")
+@wrong("one_hot", "one number for each digit")
 def value_as_target(digits):
     return digits.reshape(-1, 1)
 
@@ -52,7 +52,7 @@ def from_0_to_1(hidden, rng):
     return [(w + 0.5, b) for w, b in reference(hidden, rng)]
 
 
-@wrong("new_network", "not from `np.random`")
+@wrong("new_network", "every random number from `rng`")
 def own_generator(hidden, rng):
     return reference(hidden, np.random.default_rng())
 
@@ -89,6 +89,12 @@ def down_the_rows(layers, x):
 @wrong("read_digits", "under 0.5")
 def rounded_first(layers, x):
     return outputs(layers, x).round().argmax(axis=1)
+
+
+@wrong("read_digits", "hides the function")
+def variable_named_outputs(layers, x):
+    outputs = outputs(layers, x)
+    return outputs.argmax(axis=1)
 
 
 @right("read_digits")
@@ -141,7 +147,7 @@ def back_through_the_new_weights(layers, x, t, learning_rate):
     return stepped(layers, x, t, learning_rate, back=lambda old, new: new)
 
 
-@wrong("learn_one", "`w2 @ output_delta`")
+@wrong("learn_one", "`output_delta @ w2.T`")
 def back_through_the_transpose(layers, x, t, learning_rate):
     return stepped(layers, x, t, learning_rate, back=lambda old, new: old.T)
 
@@ -150,6 +156,29 @@ def back_through_the_transpose(layers, x, t, learning_rate):
 def biases_kept(layers, x, t, learning_rate):
     new = reference(layers, x, t, learning_rate)
     return [(new[0][0], layers[0][1]), (new[1][0], layers[1][1])]
+
+
+@wrong("learn_one", "repeated in every row")
+def star_for_the_outer_product(layers, x, t, learning_rate):
+    (w1, b1), (w2, b2) = layers
+    first, (_, new_b2) = reference(layers, x, t, learning_rate)
+    return [first, (w2 + sigmoid(x @ w1 + b1) * (new_b2 - b2), new_b2)]
+
+
+@wrong("learn_one", "Expected a change of")
+def weighted_sums_as_the_inputs_of_w2(layers, x, t, learning_rate):
+    (w1, b1), (w2, b2) = layers
+    first, (_, new_b2) = reference(layers, x, t, learning_rate)
+    return [first, (w2 + np.outer(x @ w1 + b1, new_b2 - b2), new_b2)]
+
+
+@right("learn_one")
+def weights_on_the_left_of_one_delta(layers, x, t, learning_rate):
+    (w1, b1), (w2, b2) = layers
+    h = sigmoid(x @ w1 + b1)
+    second = reference(layers, x, t, learning_rate)[1]
+    push = (w2 @ (second[1] - b2)) * h * (1 - h)
+    return [(w1 + np.outer(x, push), b1 + push), second]
 
 
 @right("learn_one")
@@ -177,6 +206,11 @@ def one_row_measured(layers, x, t, learning_rate, max_steps, rng):
 @wrong("train", "low by luck")
 def stops_on_one_row(layers, x, t, learning_rate, max_steps, rng):
     return taught(layers, x, t, learning_rate, rng.choice(len(x), max_steps), watched="one")
+
+
+@wrong("train", "Training stopped after 1 of 3 steps")
+def goal_ten_times_too_high(layers, x, t, learning_rate, max_steps, rng):
+    return taught(layers, x, t, learning_rate, rng.choice(len(x), max_steps), goal=0.01)
 
 
 @wrong("train", "Stop at once", training=True)
@@ -246,6 +280,21 @@ def exact_count(x, probability, rng):
     return abs(x - (rng.permutation(x.size) < probability * x.size).reshape(x.shape))
 
 
+@wrong("add_noise", "one draw decides")
+def all_pixels_or_none(x, probability, rng):
+    return 1 - x if rng.random() < probability else x
+
+
+@wrong("add_noise", "Expected each pixel")
+def nothing_flips(x, probability, rng):
+    return x.copy()
+
+
+@wrong("add_noise", "Expected each pixel")
+def normal_draws(x, probability, rng):
+    return np.where(rng.normal(size=x.shape) < probability, 1 - x, x)
+
+
 @right("add_noise")
 def exclusive_or(x, probability, rng):
     return np.logical_xor(x, rng.binomial(1, probability, x.shape))
@@ -300,3 +349,48 @@ def flat_list(path):
 @right("load_layers")
 def names_built_in_a_loop(path):
     return tuple([np.load(path)[f"{kind}{number}"] for kind in "wb"] for number in (1, 2))
+
+
+@wrong("only_three_hidden_units", "fewer ways")
+def fewer_steps():
+    return "a"
+
+
+@wrong("only_three_hidden_units", "eight patterns")
+def one_digit_a_unit():
+    return "b"
+
+
+@right("only_three_hidden_units")
+def capital_letter():
+    return "C"
+
+
+@wrong("stopping_on_one_row", "best of the ten")
+def all_are_done():
+    return "a"
+
+
+@wrong("stopping_on_one_row", "other rows too")
+def others_untouched():
+    return "c"
+
+
+@right("stopping_on_one_row")
+def letter_with_its_bracket():
+    return "b)"
+
+
+@wrong("digits_moved_sideways", "one pixel wide")
+def half_survive():
+    return "b"
+
+
+@wrong("digits_moved_sideways", "10 to 19")
+def same_shape():
+    return "c"
+
+
+@right("digits_moved_sideways")
+def letter_in_brackets():
+    return "(a)"

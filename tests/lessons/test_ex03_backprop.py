@@ -1,6 +1,7 @@
 """Learning by backpropagation."""
 
-from contextlib import contextmanager
+import re
+from contextlib import contextmanager, suppress
 from itertools import pairwise, permutations, product
 
 import numpy as np
@@ -66,6 +67,28 @@ HINTS = {
         "For each row, replace `layers` by `sgd_step(layers, gradients(...), learning_rate)`. "
         "After the inner loop, append `loss(forward(layers, x)[-1], t)`.",
     ],
+    "xor_without_a_hidden_layer": [
+        "With sizes [2, 1], the whole network is tanh(w1 * x1 + w2 * x2 + bias).",
+        "Its output is positive just where the weighted sum is. What shape is that region?",
+    ],
+    "units_that_start_equal": [
+        "Take two hidden units and one row. Compare their outputs, and then their deltas.",
+        "A step depends only on a unit's inputs and its delta. Is anything different for the two?",
+    ],
+    "twenty_times_the_rate": [
+        "A large step makes large weights, and so large weighted sums.",
+        "Look at the picture ex03_slopes. How large is a delta when that sum is far from 0?",
+    ],
+    "best_size_of_nudge": [
+        "Two things spoil the measurement: the loss curves, and floats have only about 16 digits.",
+        "If two losses near 2 differ by about 1e-14, how many digits does their difference keep?",
+    ],
+}
+KINDS = {
+    "xor_without_a_hidden_layer": "question",
+    "units_that_start_equal": "question",
+    "twenty_times_the_rate": "question",
+    "best_size_of_nudge": "question",
 }
 TOLERANCE = 1e-4  # leaves room for float32
 XOR_LOSS = 0.05
@@ -150,19 +173,19 @@ def factor_between(actual, expected):
 def pattern(actual, expected, mistakes, rows=None):
     """Name how wrong slopes relate to the true ones, or to those of a known mistake."""
     if not actual.any():
-        return "Every entry is zero, so nothing would be learned. Is the result ever filled in?"
+        return "Every entry is zero, so nothing would be learned."
     factor = factor_between(actual, expected)
     if factor is None:
         causes = (cause for cause, wrong in mistakes.items() if factor_between(actual, wrong))
         return next(causes, "")
     if np.isclose(factor, -1, rtol=1e-3):
-        return "Every entry has the wrong sign. Check the order of each subtraction."
+        return "Every entry has the right size, but the wrong sign."
     cause = f"Every entry is off by a constant factor of {factor:.4g}."
     if rows and rows > 2 and np.isclose(abs(factor) * rows, [1, 2], rtol=1e-3).any():
         return f"{cause} That is a mean over the {rows} rows, but the loss is a sum."
     if rows and np.isclose(abs(factor), 2, rtol=1e-3):
         return f"{cause} The half in the loss cancels the 2 from the square."
-    return cause + " The sign is wrong too." * bool(factor < 0)
+    return cause if actual.size > 1 else ""  # any one number is a multiple of any other
 
 
 def expect_slopes(actual, expected, what, mistakes, otherwise, rows=None):
@@ -173,41 +196,50 @@ def expect_slopes(actual, expected, what, mistakes, otherwise, rows=None):
 
 @contextmanager
 def trying(sizes):
-    """Beside an error about shapes, say which network caused it."""
+    """Add to an error what only the check knows: the network, and the names of the tasks."""
     try:
         yield
     except StudentError as error:
-        if error.failure.kind in ("ValueError", "IndexError"):
-            error.failure.message += (
+        failure = error.failure
+        if failure.kind in ("ValueError", "IndexError"):
+            failure.message += (
                 f"\nThe network's sizes were {list(sizes)}. Any sizes and any number of layers "
-                "must work, so none may be hard-coded."
+                "must work."
+            )
+        shadowed = [name for name in HINTS if f"'{name}'" in failure.message]
+        if failure.kind == "UnboundLocalError" and shadowed:
+            failure.message += (
+                f"\nA variable called `{shadowed[0]}` hides the function of that name. "
+                "Give the variable another name."
             )
         raise
+
+
+def shape_of(value):
+    return getattr(value, "shape", None)
 
 
 def as_layers(value, sizes, names=("weights", "bias"), what="The result"):
     """`value` as a list of pairs of arrays, in the shapes of a network of these sizes."""
     shapes, layers = list(pairwise(sizes)), []
-    count = len(value) if isinstance(value, list | tuple) else len(shapes)
-    assert count == len(shapes), (
-        f"{what} has {count} entries; expected {len(shapes)}, a pair for each layer of a network "
-        f"with sizes {list(sizes)}. Does the loop miss a layer, or is their number hard-coded?"
-    )
-    for number, pair in enumerate(expect.items(value, count, "layer", what), start=1):
+    each = f"layer of a network with sizes {list(sizes)}"
+    pairs = [
+        expect.parts(pair, *names, what=f"Layer {number}")
+        for number, pair in enumerate(expect.items(value, len(shapes), each, what), start=1)
+    ]
+    is_backward = [shape_of(weights) for weights, _ in pairs] == shapes[::-1]
+    for number, (weights, bias) in enumerate(pairs, start=1):
         inputs, units = shapes[number - 1]
-        weights, bias = expect.parts(pair, *names, what=f"Layer {number}")
-        causes = {
-            shapes[-number]: "The list runs backward. Put the first layer first.",
-            (units, inputs): "It is transposed: weights are (inputs, outputs).",
-            (units,): "The weights come first in each pair, and then the bias.",
-        }
+        causes = {(units, inputs): "Weights are (inputs, outputs), not the other way round."}
+        if is_backward:
+            causes[shapes[-number]] = "The list runs backward. Put the first layer first."
+        if shape_of(bias) == (inputs, units):
+            causes[(units,)] = "The weights come first in each pair, and then the bias."
         weights = expect.array(weights, (inputs, units), f"Layer {number}'s {names[0]}", causes)
-        causes = {(rows, units): "Sum the deltas over the rows." for rows in range(2, 10)}
-        causes[1, units] = "A bias has one axis only."
-        causes[()] = "Each unit has its own bias: keep one number for each."
-        layers.append(
-            (weights, expect.array(bias, (units,), f"Layer {number}'s {names[1]}", causes))
-        )
+        rule = "It has one axis, with a number for each unit"
+        rule += ": that unit's deltas, summed over the rows." if names[1] == "d_bias" else "."
+        bias = expect.array(bias, (units,), f"Layer {number}'s {names[1]}", {shape_of(bias): rule})
+        layers.append((weights, bias))
     return layers
 
 
@@ -216,7 +248,7 @@ def expect_derivative(derivative, f, rng, mistakes):
         known = {cause: wrong(a) for cause, wrong in mistakes.items()}
         known["That is the function itself, not its slope."] = f(a)
         result = expect.array(derivative(a), a.shape)
-        otherwise = "Compare with the formula at the top of the file."
+        otherwise = "Expected the slope that the formula at the top of the file gives."
         expect_slopes(result, slope_of(f, a), "The slope", known, otherwise)
 
 
@@ -242,12 +274,27 @@ def test_the_slope_is_that_of_tanh(student, rng):
     expect_derivative(student.tanh_derivative, np.tanh, rng, mistakes)
 
 
+def forward_of(student, layers, x):
+    """Lesson 2 has a `forward` too. If that one is unwritten, this one is not what is to do."""
+    try:
+        return student.forward(layers, x)
+    except StudentError as error:
+        failure = error.failure
+        if failure.kind == "NotImplementedError" and failure.trace:
+            last = failure.trace[-1]
+            assert "NotImplementedError" in last and not last.startswith("ex02_"), (
+                f"{last}\nThis calls a function in another file, which is not written yet. "
+                "Write the loop here: each lesson's file should stand alone."
+            )
+        raise
+
+
 @task("forward", points=1)
 def test_each_layer_gives_tanh_of_its_weighted_sums(student, rng):
     for rows, sizes in [(6, (3, 3, 3)), (7, (3, 5, 2)), (1, (4, 1)), (5, (2, 6, 3, 4, 1))]:
         layers, x = network(rng, sizes), 2 * signed(rng, (rows, sizes[0]))
         with trying(sizes):
-            result = student.forward(layers, x)
+            result = forward_of(student, layers, x)
         assert not isinstance(result, np.ndarray), (
             "The result is one array. Return a list with every layer's output: "
             "backpropagation needs them all."
@@ -271,8 +318,11 @@ def test_each_layer_gives_tanh_of_its_weighted_sums(student, rng):
                 mistakes["Each layer must take the output of the one before, not x."] = np.tanh(
                     x @ weights + bias
                 )
-                mistakes["The list runs backward."] = output(layers, x)
-            what, otherwise = f"Layer {at + 1}'s output", "It is tanh(inputs @ weights + bias)."
+                if shape_of(result[-1]) == x.shape and expect.matches(
+                    result[-1], output(layers[:1], x), TOLERANCE
+                ):
+                    mistakes["The list runs backward."] = output(layers, x)
+            what, otherwise = f"Layer {at + 1}'s output", "Expected tanh(inputs @ weights + bias)."
             expect.close(actual, np.tanh(sums), what, mistakes, otherwise, TOLERANCE)
 
 
@@ -280,13 +330,20 @@ def test_each_layer_gives_tanh_of_its_weighted_sums(student, rng):
 def test_the_loss_is_half_the_sum_of_squares(student, rng):
     for shape in [(5, 1), (7, 3), (1, 4)]:
         y = np.sort(signed(rng, shape), axis=0)
-        errors = rng.uniform(0.3, 0.8, shape) * np.resize([1, -1, -1], shape)
+        # Their sum keeps away from 0, where several mistakes would agree.
+        errors = rng.uniform(0.4, 0.8, shape) * np.resize([1, -1, -1, -1, -1], shape)
         t = y - errors
         result = student.loss(y, t)
-        assert not isinstance(result, np.ndarray) or not result.ndim, (
-            f"The result has shape {result.shape}. Sum over the rows and the outputs, "
-            "to leave a single number."
-        )
+        if isinstance(result, np.ndarray) and result.ndim:
+            cause = "Every row and every output counts towards one total."
+            if expect.matches(result, np.sum(errors**2, axis=0) / 2, TOLERANCE):
+                cause = (
+                    "That adds up the rows only, as Python's own `sum` does. "
+                    "`np.sum`, with no axis, adds up every entry."
+                )
+            raise AssertionError(
+                f"The result has shape {result.shape}; expected a single number.\n{cause}"
+            )
         true = half_squares(errors)
         mistakes = {
             "The half is missing.": 2 * true,
@@ -299,7 +356,7 @@ def test_the_loss_is_half_the_sum_of_squares(student, rng):
         for count, half in product({*shape, y.size} - {1}, ("", ", and halve it")):
             cause = f"That is a mean over {count} values. Take the sum{half}."
             mistakes[cause] = true / count * (2 if half else 1)
-        otherwise = "Square every error, add them all up, and halve the total."
+        otherwise = "Expected half the total of all the squared errors."
         expect.close(result, true, "The loss", mistakes, otherwise, TOLERANCE)
 
 
@@ -314,17 +371,26 @@ def test_each_entry_is_nudged_both_ways(student, rng):
         mistakes = {
             one_sided: central + bend,
             one_sided + " ": central - bend,
-            "The nudge is not the `step` that was given.": exact,
+            "The nudge is much smaller than the `step` that was given.": exact,
+            "That is twice the slope. The two points are 2 * step apart.": 2 * central,
+            "The difference is not divided by 2 * step.": central * 2 * step,
+            "The difference is halved, but not divided by the step.": central * step,
+            "The difference is multiplied by the step. `/ 2 * step` needs brackets: "
+            "`/ (2 * step)`.": central * step**2,
+            "Every entry has the wrong sign. Subtract the lower point's value.": -central,
+            "A nudge stays in place for the later entries. Start each from a fresh copy of w.": (
+                central - 2 * step * np.arange(w.size).reshape(shape)
+            ),
+            "Every slope is 0. The two points must be separate arrays (`b = w` makes no copy), "
+            "and each slope must be stored.": 0 * central,
         }
-        shapes = {(): "All the entries were nudged at once. Nudge one at a time."}
-        result = expect.array(
-            student.numerical_gradient(probes_ex03.bumpy, w, step), shape, shapes=shapes
-        )
-        otherwise = "Nudge one entry at a time, each time from a fresh copy of w."
-        if factor_between(result, central):
-            otherwise = f"{pattern(result, central, {})} The two points are 2 * step apart."
-        if not result.any():
-            otherwise = "Every slope is zero. `b = w` makes no copy: are both points one array?"
+        result = student.numerical_gradient(probes_ex03.bumpy, w, step)
+        together = (probes_ex03.bumpy(w + step) - probes_ex03.bumpy(w - step)) / (2 * step)
+        at_once = "All the entries were nudged at once. Nudge one at a time."
+        is_together = isinstance(result, float) and expect.matches(result, together, 1e-3)
+        result = expect.array(result, shape, shapes={(): at_once} if is_together else {})
+        mistakes[at_once] = np.full(shape, together)
+        otherwise = "Expected the docstring's formula, with all the other entries as they are in w."
         expect.close(result, central, "The slope", mistakes, otherwise, 1e-3)
 
 
@@ -339,41 +405,71 @@ def expect_deltas(result, h, arriving, loss_of, otherwise, mistakes, shapes=None
 @task("output_delta", points=1)
 def test_an_output_delta_is_the_slope_of_the_loss_along_a_weighted_sum(student, rng):
     for shape in [(7, 1), (5, 3), (1, 4)]:
-        y, t = signed(rng, shape), rng.choice([-1.1, 0, 1.1], shape)
+        y, t = signed(rng, shape), rng.permuted(np.resize([-1.1, 0, 1.1], shape))
         expect_deltas(
             student.output_delta(y, t),
             y,
             y - t,
             lambda outputs, t=t: half_squares(outputs - t),
-            "Multiply each error by the slope of tanh at that output.",
+            "Expected each error, y - t, times the slope of tanh at that output.",
             {"The slope was taken at the targets. Take it at y.": (y - t) * (1 - t**2)},
             {(len(y), len(y)): FLAT_TARGETS},
         )
 
 
+def wrong_products(h, weights, delta):
+    """What each wrong product gives on square arrays, where none of them raises an error."""
+    products = {
+        "The weights stand on the left, which mixes the samples. Each sample is a row of "
+        "next_delta, so next_delta comes first.": [weights @ delta, weights.T @ delta],
+        "The result is transposed. Keep the samples in the rows.": [weights @ delta.T],
+        "Going backward, the weights must be transposed.": [delta @ weights],
+        "That is an element-wise product. Summing over units takes `@`.": [
+            delta * weights,
+            delta * weights.T,
+        ],
+    }
+    slope = slope_of(np.tanh, np.arctanh(h))
+    return [(cause, wrong * slope) for cause, wrongs in products.items() for wrong in wrongs]
+
+
+def product_mistake(student, rng):
+    """The cause of an error about shapes, if the result on square arrays shows it."""
+    h, weights, delta = signed(rng, (3, 4, 4))
+    with suppress(StudentError, AssertionError):
+        result = expect.array(student.hidden_delta(h, weights, delta), h.shape)
+        for cause, wrong in wrong_products(h, weights, delta):
+            if expect.matches(result, wrong, TOLERANCE):
+                return cause
+    return ""
+
+
 @task("hidden_delta", points=1)
 def test_a_hidden_delta_gathers_the_deltas_of_the_next_layer(student, rng):
-    for rows, units, following in [(4, 4, 4), (5, 3, 2), (6, 4, 1), (1, 2, 3)]:
+    # Three different sizes come first, so that a wrong product shows as shapes that do not fit.
+    for rows, units, following in [(5, 3, 2), (4, 4, 4), (6, 4, 1), (1, 2, 3)]:
         h, weights = signed(rng, (rows, units)), signed(rng, (units, following))
         delta = signed(rng, (rows, following))
 
         def loss_of(outputs, weights=weights, delta=delta):
             return np.sum(delta * (outputs @ weights))  # near h, any loss changes as this does
 
-        mistakes, slope = {}, slope_of(np.tanh, np.arctanh(h))
-        if rows == units == following:  # where these raise no error
-            mistakes = {
-                "Going backward, the weights must be transposed.": delta @ weights * slope,
-                "That is an element-wise product. Summing over units takes `@`.": (
-                    delta * weights.T * slope
-                ),
-                "That is an element-wise product. The sum over units takes `@`.": (
-                    delta * weights * slope
-                ),
-            }
-        otherwise = "Pass the deltas back through the weights, then multiply by the slope at h."
-        result = student.hidden_delta(h, weights, delta)
-        expect_deltas(result, h, nudged(loss_of, h), loss_of, otherwise, mistakes)
+        try:
+            result = student.hidden_delta(h, weights, delta)
+        except StudentError as error:
+            if error.failure.kind == "ValueError":
+                error.failure.message += (
+                    f"\nHere h is {h.shape}, next_weights is {weights.shape} and next_delta is "
+                    f"{delta.shape}. {product_mistake(student, rng)}"
+                )
+                with suppress(StudentError):
+                    student.hidden_delta(h, weights, delta)  # so that the verdict shows this call
+            raise
+        otherwise = (
+            "Expected, for each row and unit j, the sum over k of next_delta[row, k] * "
+            "next_weights[j, k], times the slope of tanh at that output."
+        )
+        expect_deltas(result, h, nudged(loss_of, h), loss_of, otherwise, {})
 
 
 def with_slope(layers, x, at, slope):
@@ -417,20 +513,23 @@ def expect_gradient(actual, layers, x, t, at):
         mistakes = {cause: wrong[part] for cause, wrong in known.items()}
         if part:
             # A bias of one entry fits every pattern, so only an exact match is believed.
-            otherwise = "d_weights is right, so the deltas are too. Sum them over the rows."
+            otherwise = "d_weights is right. Expected the same deltas, summed over the rows."
             mistakes = mistakes if true[1].size > 1 else {}
         elif expect.matches(actual[1], true[1], TOLERANCE):
             mistakes["It is transposed: weights are (inputs, outputs)."] = true[0].T.reshape(
                 true[0].shape
             )
-            otherwise = "d_bias is right, so the deltas are too. Multiply by this layer's inputs."
+            otherwise = (
+                "d_bias is right. Expected each of this layer's inputs times each of its deltas, "
+                "summed over the rows."
+            )
         elif at + 1 < len(layers):
             otherwise = (
-                "The later layers are right, so look at how the deltas pass back to this one: "
-                "through the next layer's weights, transposed, then times this layer's slope."
+                "The later layers are right. Expected this layer's inputs times its deltas, which "
+                "are the next layer's, passed back through its weights, times this layer's slope."
             )
         else:
-            otherwise = "This is the last layer, so look at the forward pass and the output deltas."
+            otherwise = "Expected the last layer's inputs times its deltas, summed over the rows."
         what = f"In layer {at + 1} of {len(layers)}, {name}"
         expect_slopes(actual[part], true[part], what, mistakes, otherwise, len(x))
 
@@ -474,7 +573,7 @@ def test_every_weight_and_bias_moves_downhill(student, rng):
                 "That is only the step. Add it to the old value.": -rate * slope,
             }
             what = f"In layer {at + 1}, a new {name}"
-            otherwise = "Move it against its slope, by the given learning rate times that slope."
+            otherwise = "Expected the old value minus the learning rate times its slope."
             expect.close(result[at][part], old - rate * slope, what, mistakes, otherwise, TOLERANCE)
 
 
@@ -513,8 +612,8 @@ def test_the_weights_come_from_the_given_generator(student, rng):
         for more in (0, 0, 1)
     )
     assert expect.matches(first, again) and not expect.matches(first, other), (
-        "The weights do not follow the generator that was given. Draw them from `rng`, "
-        "not from `np.random` or a generator of your own."
+        "The weights do not follow the generator that was given. Equal generators must give equal "
+        "weights, and different ones different weights: draw every number from `rng`."
     )
 
 
@@ -530,17 +629,28 @@ def descend(layers, x, t, rate, batches):
 
 
 def trained(student, layers, x, t, rate, epochs, rng):
-    result = student.train(layers, x, t, rate, epochs, rng)
-    after, losses = expect.parts(result, "layers", "losses")
     sizes = [x.shape[1], *(len(bias) for _, bias in layers)]
+    try:
+        with trying(sizes):
+            result = student.train(layers, x, t, rate, epochs, rng)
+    except StudentError as error:
+        failure = error.failure
+        # A call lists the shape of each argument that is an array, and here the first has none.
+        places = [place for place, call in failure.calls if re.match(r"loss\(\w+,", call)]
+        assert not (places and "inhomogeneous" in failure.message), (
+            f"At {places[0]}, `loss` is given a list of arrays of different shapes.\n"
+            "`forward` returns every layer's output. The network's output is the last of them."
+        )
+        raise
+    after, losses = expect.parts(result, "layers", "losses")
     shapes = {
-        (1,): "Is `return` inside the loop, or the loss recorded outside it?",
+        (1,): "Each epoch adds a loss, inside the loop, and `return` comes after the loop.",
         (epochs * len(x),): "Record one loss for each epoch, not one for each step.",
-        (epochs + 1,): "Record a loss only at the end of each epoch.",
+        (epochs + 1,): "Record one loss at the end of each epoch, and no others.",
     }
     after = as_layers(after, sizes, what="`layers`")
     assert not expect.matches(flat(after), flat(layers)), (
-        "The layers have not changed. `sgd_step` returns new ones: keep them, and return the last."
+        "The layers have not changed. Expected those that the last `sgd_step` returned."
     )
     return after, expect.array(losses, (epochs,), f"After {epochs} epochs, `losses`", shapes)
 
@@ -549,18 +659,40 @@ def trained(student, layers, x, t, rate, epochs, rng):
 def test_on_one_row_each_epoch_is_one_step(student, rng):
     layers, x, rate = network(rng, (3, 4, 2)), signed(rng, (1, 3)), rng.uniform(0.05, 0.09)
     t = output(layers, x) + signed(rng, (1, 2))
-    after, losses = trained(student, layers, x, t, rate, 4, rng)
-    steps = [descend(layers, x, t, rate, [[0]] * count) for count in range(5)]
+    after, _ = trained(student, layers, x, t, rate, 4, rng)
+    steps = [layers]
+    for _ in range(4):
+        steps.append(descend(steps[-1], x, t, rate, [[0]]))
     mistakes = {
-        "Every step starts from the first layers. Carry the new ones on.": flat(steps[1]),
+        "That is one step in all. Each epoch must go on from the one before.": flat(steps[1]),
         "The steps climb the gradient.": flat(descend(layers, x, t, -rate, [[0]] * 4)),
     }
     otherwise = "On one row, each epoch is one step at the given learning rate."
     expect.close(flat(after), flat(steps[4]), "A trained weight", mistakes, otherwise, TOLERANCE)
-    true = [half_squares(output(step, x) - t) for step in steps]
-    mistakes = {"Those are the losses before each epoch. Measure after its steps.": true[:-1]}
+
+
+@task("train")
+def test_the_loss_is_measured_after_each_epoch(student, rng):
+    # Two equal rows: their order does not matter, yet the ways to measure an epoch all differ.
+    layers, x, rate = network(rng, (3, 4, 2)), signed(rng, (1, 3)), rng.uniform(0.05, 0.09)
+    t = output(layers, x) + signed(rng, (1, 2))
+    after, losses = trained(student, layers, x[[0, 0]], t[[0, 0]], rate, 3, rng)
+    steps = [layers]
+    for _ in range(6):
+        steps.append(descend(steps[-1], x, t, rate, [[0]]))
+    if not expect.matches(flat(after), flat(steps[-1]), TOLERANCE):
+        return  # the steps themselves are wrong, which the next check explains
+    one_row = np.array([half_squares(output(step, x) - t) for step in steps])
+    start, middle, end = one_row[:-1:2], one_row[1::2], one_row[2::2]
+    running = "That is a running total of each row's loss, {} its step. Measure all the rows anew."
+    mistakes = {
+        "Those are the losses before each epoch. Measure after its steps.": 2 * start,
+        running.format("before"): start + middle,
+        running.format("after"): middle + end,
+        "That is the loss for one row of the two. Expected the sum over all the rows.": end,
+    }
     otherwise = "Record `loss` for the network's output at the end of each epoch."
-    expect.close(losses, true[1:], "The loss", mistakes, otherwise, TOLERANCE)
+    expect.close(losses, 2 * end, "The loss", mistakes, otherwise, TOLERANCE)
 
 
 @task("train")
@@ -586,7 +718,7 @@ def test_each_epoch_visits_every_row_in_a_new_order(student, rng):
                 "exactly once, with its own target, and take a step before the next row."
             )
         true = half_squares(output(after, x) - t)
-        otherwise = "Measure it on all the rows together, once the epoch's steps are done."
+        otherwise = "Expected the loss on all the rows together, once the epoch's steps are done."
         expect.close(losses[-1], true, "The last loss", otherwise=otherwise, tolerance=TOLERANCE)
         return divmod(distances.argmin(), len(orders))
 
@@ -617,7 +749,45 @@ def test_the_network_learns_xor(student):
         final,
         XOR_LOSS,
         f"After 300 epochs the loss on XOR is {final:.3f}; expected under {XOR_LOSS}. "
-        "Does something change the learning rate or stop the steps?",
+        "From this start, a step on every row of every epoch, at the given rate, gets there.",
     )
     otherwise = "It must be the loss of the layers that are returned."
     expect.close(losses[-1], final, "The last loss", otherwise=otherwise, tolerance=TOLERANCE)
+
+
+@task("xor_without_a_hidden_layer")
+def test_the_prediction_about_no_hidden_layer(student):
+    wrong = {
+        "a": "tanh bends the output but keeps the sum's sign, so the boundary is still a line.",
+        "b": "Luck matters only if some weights would do. Which line separates XOR's points?",
+    }
+    expect.choice(student.xor_without_a_hidden_layer(), "c", wrong)
+
+
+@task("units_that_start_equal")
+def test_the_prediction_about_equal_weights(student):
+    wrong = {
+        "a": "The outputs are wrong and the weights are not 0, so the deltas are not 0 either.",
+        "c": "The order is random, but all four units see the same row at the same moment.",
+    }
+    expect.choice(student.units_that_start_equal(), "b", wrong)
+
+
+@task("twenty_times_the_rate")
+def test_the_prediction_about_a_large_rate(student):
+    wrong = {
+        "b": "A slope holds only near where it was measured. A long step lands far beyond that.",
+        "c": "tanh keeps each output between -1 and 1, so the loss on four rows cannot pass 8.",
+    }
+    expect.choice(student.twenty_times_the_rate(), "a", wrong)
+
+
+@task("best_size_of_nudge")
+def test_the_prediction_about_nudges(student):
+    wrong = {
+        "a": "The loss curves between two points so far apart, so that is only an average slope.",
+        "c": "That would be best with exact numbers. But a float keeps about 16 digits, and the "
+        "two losses share nearly all of them.",
+        "d": "They would be, if the loss were a straight line and floats were exact.",
+    }
+    expect.choice(student.best_size_of_nudge(), "b", wrong)

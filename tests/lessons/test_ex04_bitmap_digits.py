@@ -1,9 +1,11 @@
 """Reading digits through noise."""
 
+from contextlib import contextmanager
+
 import numpy as np
 import probes_ex04
 
-from nncourse.checks import expect, task
+from nncourse.checks import StudentError, expect, task
 
 HINTS = {
     "to_row": [
@@ -63,6 +65,24 @@ HINTS = {
         "What `np.load(path)` returns works like a dict of the arrays.",
         "Return a list of two pairs. The first is `(saved['w1'], saved['b1'])`.",
     ],
+    "only_three_hidden_units": [
+        "All that the outputs learn about a bitmap is three numbers, each from 0 to 1.",
+        "How many patterns can three numbers make? To be read rightly, a digit's output need only "
+        "be the largest. To reach the goal, every output must be near 0 or 1.",
+    ],
+    "stopping_on_one_row": [
+        "The digits are learned side by side, but not equally fast.",
+        "The new rule stops when the easiest digit gets there. How far behind are the others?",
+    ],
+    "digits_moved_sideways": [
+        "Each weight of w1 belongs to one pixel. Nothing says which pixels are neighbours.",
+        "10% noise changes 3 or 4 pixels. Draw the 0, move it, and count how many change.",
+    ],
+}
+KINDS = {
+    "only_three_hidden_units": "question",
+    "stopping_on_one_row": "question",
+    "digits_moved_sideways": "question",
 }
 NAMES = ["w1", "b1", "w2", "b2"]
 GOAL, MAX_STEPS = 0.001, 20000
@@ -112,12 +132,33 @@ def error_of(arrays, x, t):
     return np.linalg.norm(respond(arrays, x) - t) ** 2 / t.size
 
 
+def is_close(value, numbers):
+    """Whether a result of any kind is these numbers."""
+    is_numeric = isinstance(value, np.ndarray | np.number | int | float)
+    return is_numeric and expect.matches(value, numbers, TOLERANCE)
+
+
+@contextmanager
+def calling_other_tasks():
+    """Explain the error that `outputs = outputs(...)` raises."""
+    try:
+        yield
+    except StudentError as error:
+        shadowed = [name for name in HINTS if f"'{name}'" in error.failure.message]
+        if error.failure.kind == "UnboundLocalError" and shadowed:
+            error.failure.message += (
+                f"\nA variable called `{shadowed[0]}` hides the function of that name. "
+                "Give the variable another name."
+            )
+        raise
+
+
 def expect_repeatable(draw, rng):
     """`draw` turns a Generator into an array of the student's random results."""
     seed = rng.integers(2**32)
     first, again, other = (draw(np.random.default_rng(seed + offset)) for offset in (0, 0, 1))
     assert np.array_equal(first, again), (
-        "Two equal generators gave different results. Draw from `rng`, not from `np.random`."
+        "Two equal generators gave different results. Draw every random number from `rng`."
     )
     assert not np.array_equal(first, other), (
         "Two different generators gave the same result. Draw at random, from the given `rng`."
@@ -132,7 +173,7 @@ def test_the_pixels_are_read_like_a_page(student, rng):
         bitmap = ["".join(line) for line in np.where(grid, "#", ".")]
         shapes = {
             (7, 5): "That is still a grid. Flatten it into one row.",
-            (5,): "That is one line. Is `return` inside the loop?",
+            (5,): "That is the length of one line. Collect all seven before you return.",
         }
         row = expect.array(student.to_row(bitmap), (35,), shapes=shapes)
         mistakes = {
@@ -140,15 +181,16 @@ def test_the_pixels_are_read_like_a_page(student, rng):
             "Ink and paper are swapped: '#' is 1.": 1 - pixels,
             "Paper is 0, not -1.": 2 * pixels - 1,
         }
-        expect.close(row, pixels, "The pixel", mistakes, "Go from left to right, top line first.")
+        otherwise = "Expected 1 for '#' and 0 for '.', from left to right and top line first."
+        expect.close(row, pixels, "The pixel", mistakes, otherwise)
 
 
 @task("one_hot", points=1)
 def test_each_digit_becomes_a_one_hot_row(student, rng):
     for digits in (rng.permutation(13) % 10, rng.integers(1, 6, size=7), rng.integers(9, size=1)):
         count, wanted = len(digits), digits[:, None] == np.arange(10)
-        value = "The target is the digit's value. It must be a row of ten, with a single 1."
-        guessed = "There are ten digits, however many these rows show."
+        value = "That is one number for each digit. Its target is a row of ten, with a single 1."
+        guessed = "Each row needs a column for all ten digits, whichever of them occur."
         shapes = {(count, width): guessed for width in range(2, 14)}
         shapes |= {(count,): value, (count, 1): value, (10, count): "Keep the samples in rows."}
         rows = expect.array(student.one_hot(digits), (count, 10), shapes=shapes)
@@ -199,7 +241,7 @@ def test_both_layers_have_a_bias_and_a_sigmoid(student, rng):
         }
         if hidden == 10:
             mistakes["w2 is transposed."] = respond([w1, b1, w2.T, b2], x)
-        otherwise = "Follow the formulas for h and y at the top of the file."
+        otherwise = "Expected y, as the formulas at the top of the file give it."
         expect.close(y, respond(arrays, x), "The output", mistakes, otherwise, TOLERANCE)
 
 
@@ -224,14 +266,18 @@ def test_the_largest_output_wins(student, rng):
     arrays[2] = np.roll(arrays[2], 1, axis=1)  # the largest hidden unit is not the winner
     for digits in (rng.permutation(13) % 10, rng.integers(10, size=1)):
         x = showing(digits, pixels)
+        with calling_other_tasks():
+            read = student.read_digits(paired(arrays), x)
+        y = respond(arrays, x)
         shapes = {
-            (len(x), 10): "These are the outputs. Which position in each row has the largest?",
-            (10,): "The argmax ran on the wrong axis. Take it along each row's ten outputs.",
-            (): "The argmax ran over the whole array. Give it an axis.",
+            (10,): "That is one for each digit, as the wrong axis gives. Each row needs one.",
+            (): "That is one number for all the rows together. Each row needs its own.",
         }
-        read = expect.array(student.read_digits(paired(arrays), x), (len(x),), shapes=shapes)
+        if is_close(read, y):
+            shapes[y.shape] = "These are the outputs. Which position in each row has the largest?"
+        read = expect.array(read, (len(x),), shapes=shapes)
         mistakes = {
-            "That is the largest output itself. Return its position.": respond(arrays, x).max(1),
+            "That is the largest output itself. Return its position.": y.max(1),
             "Positions count from 0, like the digits.": digits + 1,
         }
         otherwise = "The position of the largest output wins, even if that output is under 0.5."
@@ -241,7 +287,8 @@ def test_the_largest_output_wins(student, rng):
     winner = int(rng.integers(1, 10))
     for b1, b2 in [(np.eye(10)[winner], np.zeros(10)), (np.zeros(10), np.eye(10)[winner])]:
         read = student.read_digits(paired([arrays[0], b1, np.eye(10), b2]), np.zeros((1, 35)))
-        expect.close(read, [winner], "The digit", {}, "Is a bias left out? Call `outputs`.")
+        rule = "This bitmap is blank, so the biases decide. Both b1 and b2 count, as in `outputs`."
+        expect.close(read, [winner], "The digit", {}, rule)
 
 
 @task("mean_squared_error", points=1)
@@ -258,7 +305,7 @@ def test_the_squares_are_averaged_over_all_entries(student, rng):
             "Square each difference before the mean, not after.": np.mean(y - t) ** 2,
             "The differences are not squared.": np.mean(abs(y - t)),
         }
-        otherwise = "Square each difference, then take the mean of them all."
+        otherwise = "Expected the mean of all the squared differences."
         expect.close(student.mean_squared_error(y, t), error, "The error", mistakes, otherwise)
 
 
@@ -285,8 +332,8 @@ def step_mistakes(name, change, arrays, x, rate):
         "The step climbs the gradient. Subtract it, and take the error as y - t.": -change,
         "The learning rate is left out.": change / rate,
         "The step is twice too large. The half in the loss cancels the square's 2.": 2 * change,
-        "The step is too small. The loss sums over the outputs; it is no mean.": change / 10,
-        "The step is too small. The loss is half the sum of squares, not their mean.": change / 5,
+        "The step is a tenth of its size. The loss is a sum over the ten outputs.": change / 10,
+        "The step is a fifth of its size. The loss is half a sum, not a mean.": change / 5,
         "This layer's delta leaves out the sigmoid's slope.": change / slope,
         "The sigmoid is applied twice in its slope. For an output y, the slope is y * (1 - y).": (
             change / slope * squash(output) * (1 - squash(output))
@@ -298,29 +345,56 @@ def step_mistakes(name, change, arrays, x, rate):
     }
 
 
+def layer_mistakes(arrays, slopes, x, rate):
+    """By name, the changes that mistakes in one layer give, if there are 10 hidden units."""
+    w1, b1, w2, _ = arrays
+    h, push = squash(x @ w1 + b1), rate * slopes[3]
+    slope, new_w2 = h * (1 - h), w2 + rate * slopes[2]
+    return {
+        "w2": {
+            "That is `h * output_delta`, ten products that are repeated in every row. `np.outer` "
+            "gives every input times every delta.": np.tile(h * push, (10, 1)),
+            "That is `h @ output_delta`, one number for all the weights. `np.outer` gives every "
+            "input times every delta.": np.full((10, 10), h @ push),
+            "That takes y for the inputs of w2. They are h.": np.outer(respond(arrays, x), push),
+        },
+        "b1": {
+            "The deltas went back through the new w2. Use w2 as it was before this step.": (
+                push @ new_w2.T * slope
+            ),
+            "Going backward, w2 is transposed: `output_delta @ w2.T`.": push @ w2 * slope,
+        },
+    }
+
+
 @task("learn_one", points=2)
 def test_every_weight_and_bias_moves_down_its_own_slope(student, rng):
     for hidden in (10, 3):
         arrays, rate = random_arrays(rng, hidden), rng.uniform(2.5, 4)
         x, t = bitmaps(rng, 1)[0], np.eye(10)[rng.integers(10)]
-        new = as_arrays(student.learn_one(paired(arrays), x, t, rate), hidden)
-        found = zip(NAMES, arrays, new, downhill(arrays, x, t), strict=True)
+        with calling_other_tasks():
+            new = as_arrays(student.learn_one(paired(arrays), x, t, rate), hidden)
+        slopes = downhill(arrays, x, t)
+        found = zip(NAMES, arrays, new, slopes, strict=True)
+        known = layer_mistakes(arrays, slopes, x, rate) if hidden == 10 else {}
         # The hidden delta is made from the output delta, so the last layer is judged first.
         for name, before, after, slope in reversed(list(found)):
-            otherwise = {
-                "b2": "Compare h, y and output_delta with the formulas at the top of the file.",
-                "w2": "The inputs of w2 are h, the hidden layer's outputs.",
-                "b1": "hidden_delta needs `w2 @ output_delta`, with w2 as it was before this step.",
-                "w1": "The inputs of w1 are x.",
+            gradient = {
+                "b2": "output_delta",
+                "w2": "h[i] * output_delta[j] at [i, j]",
+                "b1": "hidden_delta",
+                "w1": "x[i] * hidden_delta[j] at [i, j]",
             }[name]
-            mistakes = step_mistakes(name, rate * slope, arrays, x, rate)
+            otherwise = f"Expected a change of -learning_rate * {gradient}."
+            mistakes = step_mistakes(name, rate * slope, arrays, x, rate) | known.get(name, {})
             what = f"The change in {name}"
             expect.close(after - before, rate * slope, what, mistakes, otherwise, TOLERANCE)
 
 
 def trained(student, arrays, x, t, rate, max_steps, rng):
     """Train, and hold the list of errors to the layers that came back and to the stopping rule."""
-    result = student.train(paired(arrays), x, t, rate, max_steps, rng)
+    with calling_other_tasks():
+        result = student.train(paired(arrays), x, t, rate, max_steps, rng)
     layers, errors = expect.parts(result, "layers", "errors")
     new = as_arrays(layers, len(arrays[1]), "The first part")
     errors = expect.array(errors, (None,), "The list of errors")
@@ -329,7 +403,7 @@ def trained(student, arrays, x, t, rate, max_steps, rng):
         "List one after each step, and none before the first."
     )
     assert not all(map(expect.matches, new, arrays)), (
-        "The layers came back unchanged. Keep what `learn_one` returns, and return that."
+        "The layers came back unchanged. Expected those that the last `learn_one` returned."
     )
     mistakes = {
         "That is the error on one row, which can be low by luck. Measure all the rows.": min(
@@ -338,18 +412,19 @@ def trained(student, arrays, x, t, rate, max_steps, rng):
         ),
     }
     otherwise = (
-        "It must be the mean squared error of the returned layers on all the rows. "
-        "Measure after the step, and list the error before you stop."
+        "Expected the mean squared error of the returned layers on all the rows, "
+        "as measured after the last step."
     )
     expect.close(errors[-1], error_of(new, x, t), "The last error", mistakes, otherwise)
     assert (errors[:-1] >= GOAL).all(), (
         f"The error was under {GOAL} after step {np.argmax(errors < GOAL) + 1}, "
         f"but training went on to step {len(errors)}. Stop at once."
     )
+    lowest = min(error_of(new, *sample) for sample in zip(x, t, strict=True))
     assert errors[-1] < GOAL or len(errors) == max_steps, (
         f"Training stopped after {len(errors)} of {max_steps} steps, with an error of "
         f"{errors[-1]:.4g}. Go on until the error on all the rows is under {GOAL}."
-        " (If you stop on one row's error, that can be low by luck.)"
+        + (" One row's error is under that, but it can be low by luck." if lowest < GOAL else "")
     )
     return new, errors
 
@@ -361,7 +436,8 @@ def test_each_step_descends_and_lists_its_error(student, rng):
     x, t = x[[0, 0]], t[[0, 0]]  # with equal rows, it does not matter which is picked
     new, errors = trained(student, arrays, x, t, rate, 3, rng)
     otherwise = (
-        "Start from the given layers. In each step, learn from one row, once, at the given rate."
+        "Expected each step to learn once from one row, at the given rate, starting from the "
+        "given layers."
     )
     for step, error in enumerate(errors, start=1):
         slopes = downhill(arrays, x[0], t[0])
@@ -370,6 +446,13 @@ def test_each_step_descends_and_lists_its_error(student, rng):
         expect.close(error, error_of(arrays, x, t), what, {}, otherwise, TOLERANCE)
     for name, found, wanted in zip(NAMES, new, arrays, strict=True):
         expect.close(found, wanted, name, {}, otherwise, TOLERANCE)
+
+
+@task("train")
+def test_an_error_just_over_the_goal_does_not_stop_it(student, rng):
+    # The rows are equal, so that a goal that is too high is not taken for a stop on one row.
+    arrays, x = random_arrays(rng, 4), bitmaps(rng, 1)[[0, 0]]
+    trained(student, arrays, x, respond(arrays, x) - 0.035, 0.05, 3, rng)
 
 
 @task("train")
@@ -392,7 +475,8 @@ def test_any_row_can_be_picked_and_all_are_measured(student, rng):
     missed = set(range(5)) - set(picked(150, 0.002, rng).tolist())
     assert not missed, (
         f"In 150 steps on 5 rows, row {min(missed)} was never picked. "
-        "Pick anew in each step, from all the rows: `rng.integers(n)` already leaves out n."
+        "Pick anew in each step, from all the rows."
+        + (" `rng.integers(n)` already leaves out n." if missed == {4} else "")
     )
 
 
@@ -407,14 +491,14 @@ def test_ten_bitmaps_are_learned(student):
         len(errors),
         MAX_STEPS - 1,
         f"After {len(errors)} steps the error is still {errors[-1]:.4f}; expected under {GOAL}. "
-        "Does each row learn its own target?",
+        "Steps at the given rate, each on a row and its own target, get there.",
     )
 
 
 def flips(student, x, probability, rng):
     noisy = expect.array(student.add_noise(x, probability, rng), x.shape)
     assert np.isin(noisy, (0, 1)).all(), (
-        "Some pixels are neither 0 nor 1. Flip a pixel to its opposite; do not add to it."
+        "Some pixels are neither 0 nor 1. A flipped pixel takes the opposite value."
     )
     return noisy != x
 
@@ -423,19 +507,28 @@ def flips(student, x, probability, rng):
 def test_each_pixel_flips_on_its_own(student, rng):
     x, chance = bitmaps(rng, 1500), rng.uniform(0.15, 0.25)
     flipped, variance = flips(student, x, chance, rng), chance * (1 - chance)
-    assert (flipped != flipped[0]).any() or not flipped.any(), (
-        "Every row has the same pixels flipped. Draw a number for each pixel of each row."
-    )
+    if flipped.all() or not flipped.any():
+        shares = {flips(student, x[:9], 0.5, rng).mean() for _ in range(30)}
+        assert shares != {0, 1}, (
+            "Either every pixel flips or none does, so one draw decides for them all. "
+            "Draw a number for each pixel of each row."
+        )
+    else:
+        assert (flipped != flipped[0]).any(), (
+            "Every row has the same pixels flipped. Draw a number for each pixel of each row."
+        )
     assert flipped.sum(axis=1).var() < 2 * 35 * variance, (
-        "The pixels of a row flip together. Draw a number for each pixel of each row."
+        "Some rows have far more flips than others. Each pixel must decide on its own."
     )
     for value in (0, 1):
-        share = flipped[x == value].mean()
-        cause = "Draw uniformly from 0 to 1, and flip where the draw is under the probability."
-        if not share:
+        share, other = flipped[x == value].mean(), flipped[x != value].mean()
+        cause = "Expected each pixel, whether 0 or 1, to flip with that probability."
+        if other and not share:
             cause = "Flips go both ways: 0 becomes 1, and 1 becomes 0."
-        elif abs(share - chance / 2) < 0.02:
-            cause = "A random new value is the old one half the time. Use the opposite."
+        elif abs(share - (1 - chance)) < 0.02:
+            cause = "That share should stay. Flip where a draw is under the probability."
+        elif max(abs(share - chance / 2), abs(other - chance / 2)) < 0.015:
+            cause = "Pixels flip only half the time that they should. A picked one always flips."
         assert abs(share - chance) < DEVIATIONS * (variance / np.sum(x == value)) ** 0.5, (
             f"With probability {chance:.2f}, {share:.1%} of the {value}s flipped.\n{cause}"
         )
@@ -449,18 +542,20 @@ def test_each_pixel_flips_on_its_own(student, rng):
 
 @task("noisy_accuracy", points=1)
 def test_without_noise_the_accuracy_is_the_share_of_right_readings(student, rng):
-    pixels, shown, hits = rng.permutation(35)[:10], rng.permutation(10)[:7], rng.integers(4, 7)
+    pixels, shown, hits = rng.permutation(35)[:10], rng.permutation(10)[:7], rng.integers(5, 7)
     digits = np.where(np.arange(7) < hits, shown, (shown + 1) % 10)
     layers, share = paired(pixel_reader(pixels)), hits / 7
-    result = student.noisy_accuracy(layers, showing(shown, pixels), digits, 0.0, 3, rng)
+    with calling_other_tasks():
+        result = student.noisy_accuracy(layers, showing(shown, pixels), digits, 0.0, 3, rng)
     mistakes = {
         "That is a percentage. Return a share from 0 to 1.": 100 * share,
         "That is the share of wrong readings.": 1 - share,
         "That is a count. Divide it by the number of bitmaps tried.": 3 * hits,
-        "Divide by the number of copies too.": 3 * share,
-        "Divide by the number of rows too.": hits,
+        "That is 3 times the share, and there are 3 copies. Divide by all that were tried.": 3
+        * share,
+        "That is the number of rows that are read rightly. Return their share.": hits,
     }
-    otherwise = "Compare each copy with its own row's entry in `digits`, and average over all."
+    otherwise = "Expected the share of all the copies that are read as their row's digit."
     expect.close(result, share, "With no noise, the accuracy", mistakes, otherwise, TOLERANCE)
 
 
@@ -478,12 +573,12 @@ def test_every_copy_gets_new_noise(student, rng):
     share = accuracy(copies, rng)
     assert abs(share - (1 - chance)) < DEVIATIONS * (chance * (1 - chance) / (2 * copies)) ** 0.5, (
         f"This network misreads {chance:.0%} of such bitmaps, but the accuracy is {share:.3f}.\n"
-        "Give every copy new noise, added once to the clean x, and count all the copies."
+        "Expected the share over all the copies, each with new noise added once to the clean x."
     )
     hits = share * 2 * copies
     assert abs(hits - round(hits)) < 1e-3 and 2 * accuracy(1, rng) in (0, 1, 2), (
         "The accuracy is not a whole number of hits out of those asked for. "
-        "Try exactly `copies` copies of each row, and do not round."
+        "Expected the exact share of `copies` copies of each row."
     )
     expect_repeatable(lambda source: [accuracy(13, source) for _ in range(10)], rng)
 
@@ -499,7 +594,7 @@ def test_the_file_holds_the_four_arrays(student, rng):
         "`np.savez` takes the names from its keywords."
     )
     for name, array in zip(NAMES, arrays, strict=True):
-        expect.close(saved[name], array, f"The saved {name}", {}, "Save each array as it is.")
+        expect.close(saved[name], array, f"The saved {name}", {}, "Expected it as it was given.")
 
 
 @task("load_layers", points=1)
@@ -510,4 +605,34 @@ def test_the_layers_come_from_the_file(student, rng):
         student.probe(probes_ex04.write_arrays, path, dict(sorted(zip(NAMES, arrays, strict=True))))
         loaded = as_arrays(student.load_layers(path), hidden)
         for name, found, array in zip(NAMES, loaded, arrays, strict=True):
-            expect.close(found, array, name, {}, "Take each array from the file by its name.")
+            expect.close(found, array, name, {}, "Expected the file's array of that name.")
+
+
+@task("only_three_hidden_units")
+def test_the_prediction_about_a_narrow_layer(student):
+    wrong = {
+        "a": "Fewer weights make a step cheaper, but leave fewer ways to fit the targets.",
+        "b": "A hidden unit does not stand for one digit. Three that are just on or off already "
+        "make eight patterns, and a sigmoid has values in between.",
+    }
+    expect.choice(student.only_three_hidden_units(), "c", wrong)
+
+
+@task("stopping_on_one_row")
+def test_the_prediction_about_stopping_early(student):
+    wrong = {
+        "a": "The first row to get there is the best of the ten, and it has just had a step of its "
+        "own. The mean of all ten is higher.",
+        "c": "Hundreds of steps pass before any row gets there, and they pick the other rows too.",
+    }
+    expect.choice(student.stopping_on_one_row(), "b", wrong)
+
+
+@task("digits_moved_sideways")
+def test_the_prediction_about_a_shift(student):
+    wrong = {
+        "b": "Strokes are one pixel wide, so every digit's upright ones land on other inputs.",
+        "c": "To you it is the same shape. But it changes 10 to 19 of the 35 inputs, where 10% "
+        "noise changes 3 or 4.",
+    }
+    expect.choice(student.digits_moved_sideways(), "a", wrong)
