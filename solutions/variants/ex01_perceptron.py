@@ -308,6 +308,11 @@ def counter_never_reset(x, y, learning_rate, max_epochs):
 
 
 @wrong("train", "Expected a run that")
+def every_1_counted(x, y, learning_rate, max_epochs):
+    return *reference(x, y, learning_rate, max_epochs)[:2], [y.sum()] * max_epochs
+
+
+@wrong("train", "Expected a run that")
 def nothing_listed(x, y, learning_rate, max_epochs):
     return *reference(x, y, learning_rate, max_epochs)[:2], []
 

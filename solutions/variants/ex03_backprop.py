@@ -377,6 +377,11 @@ def variance_for_deviation(sizes, rng):
     return [(w / np.sqrt(len(w)), b) for w, b in reference(sizes, rng)]
 
 
+@wrong("random_layers", "standard deviation")
+def times_the_root(sizes, rng):
+    return [(w * len(w), b) for w, b in reference(sizes, rng)]
+
+
 @wrong("random_layers", "generator")
 def own_seed(sizes, rng):
     return reference(sizes, np.random.default_rng(0))

@@ -258,7 +258,8 @@ def wrong_steps(rate, total, target):
     """What known mistakes make of the step, on a sample that is predicted wrongly."""
     error = 1 if target else -1
     return {
-        "The sign is reversed. The error is target - prediction.": -rate * error,
+        "The sign is reversed. The step is added, and has target - prediction in it.": -rate
+        * error,
         "The step is always added. It must be negative when the target is 0.": rate,
         "The step is always subtracted. It must be positive when the target is 1.": -rate,
         "The learning rate is left out.": error,
@@ -386,8 +387,8 @@ def run_case(student, x, y, rate, max_epochs):
         "The counts add up. Set the counter back to 0 in each epoch.": limited.cumsum(),
         "Give the number of errors, not their share.": wanted / len(x),
         late: through_first_0(after),
-        "Every row is predicted with the starting weights. Each update must build on the last: "
-        "keep what `update` returns.": through_first_0(np.full(max_epochs, y.sum())),
+        "The weights and the bias never leave 0. Each update must build on the last: keep what "
+        "`update` returns.": None if weights.any() or bias else np.full(max_epochs, y.sum()),
     }
     call = partial(student.train, x, y, rate, max_epochs)
     return Case(call, errors, wanted, mistakes), np.append(weights, bias)

@@ -216,7 +216,7 @@ def trying(sizes):
 
 
 def shape_of(value):
-    return getattr(value, "shape", None)
+    return getattr(value, "shape", ())
 
 
 def as_layers(value, sizes, names=("weights", "bias"), what="The result"):
@@ -593,7 +593,7 @@ def test_the_weights_start_small_and_all_different(student, rng):
             "things. Draw each weight on its own."
         )
         wanted = 1 / np.sqrt(len(weights))
-        assert abs(weights.mean()) < 0.15 * wanted, (
+        assert abs(weights.mean()) < 0.15 * max(wanted, weights.std()), (
             f"Layer {number}'s weights have mean {weights.mean():.3g}; expected 0. "
             "Negative weights must be as likely as positive ones."
         )

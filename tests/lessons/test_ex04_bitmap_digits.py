@@ -385,7 +385,10 @@ def test_every_weight_and_bias_moves_down_its_own_slope(student, rng):
                 "b1": "hidden_delta",
                 "w1": "x[i] * hidden_delta[j] at [i, j]",
             }[name]
-            otherwise = f"Expected a change of -learning_rate * {gradient}."
+            otherwise = (
+                f"Expected a change of -learning_rate * {gradient}, with h, y and the deltas as "
+                "at the top of the file."
+            )
             mistakes = step_mistakes(name, rate * slope, arrays, x, rate) | known.get(name, {})
             what = f"The change in {name}"
             expect.close(after - before, rate * slope, what, mistakes, otherwise, TOLERANCE)
