@@ -28,7 +28,7 @@ called its *index*. A gap is the number `nan`. This is all the pandas that you n
     column.isna(), column.fillna(7)  True at each gap; a copy with 7 in each gap
     column.unique()                  each value once, in the order first met
     column.map(lookup)               each value looked up in a dict or Series; nan if not there
-    column.to_numpy()                a plain array
+    column.to_numpy()                a plain array; Keras wants it `.astype("float32")`
 
 A network takes only numbers, of about size 1, and a single nan can ruin its weights. So each column
 is *encoded*. Learn the encoding from the training table alone, and apply that same encoding to any
@@ -215,9 +215,9 @@ def compare_days(table: pd.DataFrame) -> None:
     other_days = table[~is_chosen]
     all_days = table.drop(held.index).sample(len(other_days), random_state=0)
     print("\nThe AUC of your model on some flights of every fourth day (runs vary):")
-    for name, train in {"other flights of those days": all_days, "none": other_days}.items():
+    for name, train in {"other flights": all_days, "no flight": other_days}.items():
         scores = np.asarray(solve(train.copy())(as_new(held)))
-        print(f"{auc(scores, held['late'].to_numpy()):.3f} if training saw {name}")
+        print(f"{auc(scores, held['late'].to_numpy()):.3f} if training saw {name} of those days")
 
 
 def main() -> None:
@@ -255,4 +255,5 @@ if __name__ == "__main__":
 #    `validation_split=0.2`, and compare the AUC that `fit` reports with the one that `main` prints.
 # 3. Leave out the weather, then the airline, then the time of day. Which is missed most?
 # 4. Lower the threshold in `main` until half of the late flights are caught. What does it cost?
-# 5. Make a category of the date, `month * 100 + day`. What happens to each of the last two scores?
+# 5. Which of your inputs could tell the network what day it is? Take them out, and see what
+#    happens to each of the last two scores.

@@ -28,7 +28,7 @@ called its *index*. A gap is the number `nan`. This is all the pandas that you n
     column.isna(), column.fillna(7)  True at each gap; a copy with 7 in each gap
     column.unique()                  each value once, in the order first met
     column.map(lookup)               each value looked up in a dict or Series; nan if not there
-    column.to_numpy()                a plain array
+    column.to_numpy()                a plain array; Keras wants it `.astype("float32")`
 
 A network takes only numbers, of about size 1, and a single nan can ruin its weights. So each column
 is *encoded*. Learn the encoding from the training table alone, and apply that same encoding to any
@@ -123,15 +123,21 @@ def encode_number(train: pd.DataFrame, flights: pd.DataFrame, column: str) -> np
 
 
 # BEGIN SOLUTION
-NUMBERS = ["day", "sched_dep_time", "sched_arr_time", "distance", "plane_year", "seats"]
+NUMBERS = ["sched_dep_time", "sched_arr_time", "distance", "plane_year", "seats"]
 WEATHER = ["temp", "humid", "wind_speed", "wind_gust", "precip", "pressure", "visib"]
 # Delays do not rise steadily from January to December, so the month is a category.
 CATEGORIES = ["month", "weekday", "carrier", "origin"]
 
 
+def dated(table: pd.DataFrame) -> pd.DataFrame:
+    """A bad day is bad for many flights. This helps only on days that training has seen."""
+    return table.assign(date=table["month"] * 100 + table["day"])
+
+
 def inputs(train: pd.DataFrame, flights: pd.DataFrame) -> np.ndarray:
+    train, flights = dated(train), dated(flights)
     numbers = [encode_number(train, flights, column) for column in NUMBERS + WEATHER]
-    categories = [encode_category(train, flights, column) for column in CATEGORIES]
+    categories = [encode_category(train, flights, column) for column in CATEGORIES + ["date"]]
     return np.hstack(numbers + categories).astype("float32")
 
 
@@ -139,17 +145,13 @@ def trained_network(x: np.ndarray, y: np.ndarray) -> keras.Model:
     model = keras.Sequential(
         [
             keras.Input((x.shape[1],)),
-            layers.Dense(128, activation="relu"),
-            layers.Dropout(0.25),
             layers.Dense(64, activation="relu"),
-            layers.Dropout(0.25),
+            layers.Dropout(0.5),
             layers.Dense(1, activation="sigmoid"),
         ]
     )
-    epochs, batch_size = 25, 256
-    rate = keras.optimizers.schedules.CosineDecay(0.005, epochs * len(x) // batch_size)
-    model.compile(optimizer=keras.optimizers.Adam(rate), loss="binary_crossentropy")
-    model.fit(x, y, epochs=epochs, batch_size=batch_size, verbose=0)
+    model.compile(optimizer=keras.optimizers.Adam(0.003), loss="binary_crossentropy")
+    model.fit(x, y, epochs=12, batch_size=256, verbose=0)
     return model
 
 
@@ -247,12 +249,12 @@ def advise_the_airline() -> str:
     """
     # BEGIN SOLUTION
     return """
-    Treating the month as a category helped most, once I had a hidden layer: I changed one thing at
-    a time, and compared several runs on the same validation flights. The airline should expect an
-    AUC clearly below my score of 0.79. The test flights share their days with training flights, so
-    the network can learn which days of 2013 went badly, and it does worse on days that it has never
-    seen. Next year all days are new, and it will have forecasts in place of measured weather. I
-    would test it on a later year before promising a figure.
+    Making a category of the date took my model into the top tier: with and without it, the scores
+    differ by more than two runs of one model do. But the airline should expect well under my 0.80.
+    The test flights share their days with training flights, so the network learned which days of
+    2013 went badly, and it does clearly worse on days that it has never seen. Next year every day
+    is new, and there will be forecasts in place of measured weather. I would drop the date, and
+    test on a later year before promising a figure.
     """
     # END SOLUTION
 
@@ -285,9 +287,9 @@ def compare_days(table: pd.DataFrame) -> None:
     other_days = table[~is_chosen]
     all_days = table.drop(held.index).sample(len(other_days), random_state=0)
     print("\nThe AUC of your model on some flights of every fourth day (runs vary):")
-    for name, train in {"other flights of those days": all_days, "none": other_days}.items():
+    for name, train in {"other flights": all_days, "no flight": other_days}.items():
         scores = np.asarray(solve(train.copy())(as_new(held)))
-        print(f"{auc(scores, held['late'].to_numpy()):.3f} if training saw {name}")
+        print(f"{auc(scores, held['late'].to_numpy()):.3f} if training saw {name} of those days")
 
 
 def main() -> None:
@@ -325,4 +327,5 @@ if __name__ == "__main__":
 #    `validation_split=0.2`, and compare the AUC that `fit` reports with the one that `main` prints.
 # 3. Leave out the weather, then the airline, then the time of day. Which is missed most?
 # 4. Lower the threshold in `main` until half of the late flights are caught. What does it cost?
-# 5. Make a category of the date, `month * 100 + day`. What happens to each of the last two scores?
+# 5. Which of your inputs could tell the network what day it is? Take them out, and see what
+#    happens to each of the last two scores.

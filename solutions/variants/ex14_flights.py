@@ -3,6 +3,7 @@
 import keras
 import numpy as np
 import pandas as pd
+import tensorflow as tf
 from keras import layers
 
 from nncourse.authoring.variants import right, wrong
@@ -115,7 +116,8 @@ def unseen_becomes_the_last(train, flights, column):
 
 @right("encode_category")
 def reindexed_dummies(train, flights, column):
-    return pd.get_dummies(flights[column]).reindex(columns=sorted(set(train[column])), fill_value=0)
+    known = sorted(set(train[column]))
+    return pd.get_dummies(flights[column]).reindex(columns=known, fill_value=False)
 
 
 @wrong("encode_number", "its own mean")
@@ -148,7 +150,7 @@ def numpy_in_float32(train, flights, column):
     return np.stack([scaled, np.isnan(values)], axis=1)
 
 
-MEASURED = [*NUMBERS, *WEATHER]
+MEASURED = ["day", *NUMBERS, *WEATHER]
 TEXT = ["weekday", "carrier", "origin"]
 
 
@@ -159,10 +161,6 @@ def encoder(train, numbers=("month", *MEASURED), categories=TEXT):
         return np.hstack(parts).astype("float32")
 
     return encode
-
-
-def dated(table):
-    return table.assign(date=table["month"] * 100 + table["day"])
 
 
 def network(*units, dropout=0, rate=0.003, last="sigmoid"):
@@ -220,8 +218,22 @@ def scikit_learn_encodes_and_classes_are_weighted(train):
     return fitted(train, columns.transform, model, 8, 512, class_weight={0: 1, 1: 5})
 
 
+@wrong("solve", "tier 2 needs", training=True)
+def normalization_layer_and_tf_data(train):
+    def encode(flights):
+        return flights[MEASURED].fillna(train[MEASURED].median()).to_numpy("float32")
+
+    scale = layers.Normalization()
+    scale.adapt(encode(train))
+    model = keras.Sequential([scale, layers.Dense(1, "sigmoid")])
+    model.compile(keras.optimizers.Adam(0.02), "binary_crossentropy")
+    rows = tf.data.Dataset.from_tensor_slices((encode(train), train["late"])).batch(500)
+    model.fit(rows, epochs=4, verbose=0)
+    return lambda flights: model.predict(encode(flights), batch_size=1000)[:, 0].tolist()
+
+
 @right("solve")
-def ensemble(train):
+def ensemble_with_no_date_input(train):
     encode = encoder(train, MEASURED, CATEGORIES)
     members = [fitted(train, encode, network(96, 32, dropout=0.1), 14) for _ in range(3)]
     return lambda flights: np.mean([member(flights) for member in members], axis=0)
@@ -234,8 +246,8 @@ def early_stopping_and_a_checkpoint(train):
         keras.callbacks.EarlyStopping(patience=3),
         keras.callbacks.ModelCheckpoint("best.keras", save_best_only=True),
     ]
-    model = network(64, dropout=0.5)
-    fitted(dated(train), encode, model, 200, validation_split=0.1, callbacks=callbacks)
+    model = network(32, dropout=0.3, rate=0.01)
+    fitted(dated(train), encode, model, 200, 1024, validation_split=0.1, callbacks=callbacks)
     best = keras.models.load_model("best.keras")
     return lambda flights: best.predict(encode(dated(flights)), batch_size=1000).ravel()
 
@@ -307,6 +319,12 @@ def leak_with_the_gap_filled(train):
 def leak_with_the_gaps_dropped(train):
     predict = fitted(train, encoder(train, ["dep_delay"]), network())
     return lambda flights: predict(flights.dropna(subset="dep_delay"))
+
+
+@wrong("solve", "label is among the inputs", training=True)
+def label_as_an_input(train):
+    columns = ["late", "visib"]
+    return fitted(train, lambda new: new.reindex(columns=columns).fillna(0).to_numpy(), network())
 
 
 def logistic_by_scikit_learn(train):

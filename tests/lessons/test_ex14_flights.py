@@ -1,5 +1,8 @@
 """Will this flight be late?"""
 
+import contextlib
+import re
+
 import numpy as np
 import probes_ex14
 
@@ -38,8 +41,8 @@ HINTS = {
         "`np.hstack`, and use it for training and for predicting. Fit one sigmoid unit to that.",
         "Add the other columns that are known in time, and a hidden layer. Watch the validation "
         "loss: it shows when to stop, and whether the network needs dropout.",
-        "Look at the share of late flights in each month: is the month a quantity or a category? "
-        "Does `dest` earn its hundred inputs? With dropout, a wider network can train for longer.",
+        "Is the month a quantity or a category? Does `dest` earn its hundred inputs? A bad day is "
+        "bad for many flights: can your network tell the days apart? More inputs need dropout.",
     ],
     "never_late": [
         "How many flights does it get right by never warning?",
@@ -69,6 +72,7 @@ TIERS = {1: 0.69, 2: 0.755, 3: 0.787}
 SECONDS = 600  # room for the whole budget in small batches, on stock `fit`
 SAMPLE = 500  # flights, for the checks that predict again
 ROUNDING = 1e-3  # by which a probability may move with the size of its batch
+WRONG_WIDTH = re.compile("expected axis -1 of input|expected shape=|Invalid input shape")
 
 
 def call_on_tables(student, function, train, flights, column):
@@ -279,7 +283,7 @@ def ask(student, predict, flights):
             "The function that solve returned looks for the column `late`, which new flights do "
             "not have."
         )
-        assert not (kind == "ValueError" and "expected axis -1 of input" in message), (
+        assert not (kind == "ValueError" and WRONG_WIDTH.search(message)), (
             f"For {count:,} new flights, the encoded rows do not have the width that the model "
             "takes. Every table must be encoded with the columns and categories of `train`."
         )
@@ -317,6 +321,16 @@ def expect_no_leak(student, predict, flights):
     assert not differ(with_delay, without), f"The probabilities depend on `dep_delay`. {leak}"
 
 
+def expect_no_label(student, predict, flights):
+    labelled, with_label = flights | {"late": student.rng.integers(2, size=SAMPLE)}, None
+    with contextlib.suppress(StudentError, AssertionError):  # it need not accept another column
+        with_label = ask(student, predict, labelled)
+    assert with_label is None or not differ(with_label, ask(student, predict, flights)), (
+        "Given a column `late`, the probabilities change, so the label is among the inputs. "
+        "New flights do not have it."
+    )
+
+
 def expect_probabilities(student, scores, models):
     is_nan, is_constant = np.isnan(scores), np.ptp(scores) < 1e-6
     if is_nan.any() or is_constant:
@@ -334,8 +348,8 @@ def expect_probabilities(student, scores, models):
         "from 0 to 1. Which activation gives those?"
     )
     assert not np.isin(scores, [0, 1]).all(), (
-        "Every result is exactly 0 or 1. The AUC judges a ranking, so it needs the probabilities "
-        "in between, with no rounding or threshold."
+        "Every result is exactly 0 or 1, but a ranking needs the probabilities in between. Is "
+        "there a threshold or rounding? Are there inputs far larger than 1?"
     )
 
 
@@ -381,6 +395,7 @@ def held_out_auc(student):
     flights = {name: values[order] for name, values in table.items() if name != "late"}
     sample = first_rows(flights, SAMPLE)
     expect_no_leak(student, predict, sample)
+    expect_no_label(student, predict, sample)
     scores = ask(student, predict, flights)
     expect_probabilities(student, scores, models)
     assert not differ(ask(student, predict, first_rows(flights, 9)), scores[:9]), (
