@@ -402,6 +402,11 @@ def dropout_left_on(train):
     return lambda flights: np.ravel(model(encode(flights), training=True))
 
 
+@wrong("solve", "one argument")
+def takes_both_tables(train, flights):
+    return quick(train)(flights)
+
+
 @wrong("solve", "the model itself", training=True)
 def returns_the_model(train):
     return network()

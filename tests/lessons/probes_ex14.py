@@ -1,6 +1,7 @@
 """Code that the flights checks run in the worker. A DataFrame cannot leave it, or be sent to it."""
 
 import gc
+import inspect
 
 import numpy as np
 
@@ -27,6 +28,14 @@ def plain(value):
         return value
     array = value.to_numpy()
     return array.tolist() if array.dtype == object else array
+
+
+def takes_one_argument(function):
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        return False
+    return True
 
 
 def is_function(value):

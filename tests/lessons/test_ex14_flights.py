@@ -268,6 +268,14 @@ def test_numbers_are_scaled_by_the_training_table_and_gaps_are_marked(student, r
         expect.close(marks, is_gap, "The second input", mistakes)
 
 
+@task("solve")
+def test_solve_needs_only_the_training_table(student):
+    assert student.probe(probes_ex14.takes_one_argument, student.solve), (
+        "solve must take one argument, the training table. The new flights go to the function "
+        "that it returns."
+    )
+
+
 def first_rows(flights, count):
     return {name: values[:count] for name, values in flights.items()}
 
