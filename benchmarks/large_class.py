@@ -42,7 +42,8 @@ def zipped(name: str, text: str) -> bytes:
 
 def submission(kind: str, lesson: Lesson, source: str) -> tuple[str, str | bytes]:
     if kind in FAULTS:
-        return lesson.filename, f"{source}\ndef {lesson.tasks[-1]}(*_, **__):\n    {FAULTS[kind]}\n"
+        last = [task for task in lesson.tasks if task not in lesson.kinds][-1]
+        return lesson.filename, f"{source}\ndef {last}(*_, **__):\n    {FAULTS[kind]}\n"
     if kind == "notebook":
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
         return f"{lesson.stem}.ipynb", nbformat.writes(notebook)

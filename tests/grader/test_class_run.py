@@ -203,7 +203,7 @@ def test_the_example_class_is_graded_as_its_files_suggest(tmp_path, course):
     for path in tmp_path.glob("results/*.json"):
         result = json.loads(path.read_bytes())
         tasks = [task for lesson in result["lessons"] for task in lesson["tasks"]]
-        lost = [task["name"] for task in tasks if task["status"] != "passed"]
+        lost = [task["name"] for task in tasks if task["score"] < task["max_score"]]
         unfinished[path.stem] = lost or result["status"]
     assert unfinished == {
         "kingada_101": "graded",

@@ -92,7 +92,10 @@ def test_plain_pytest_grades_a_folder(course, tmp_path):
         for folder in (course.solutions, tmp_path)
     )
     assert (right.returncode, todo.returncode) == (0, 1)
-    assert f"{len(lesson.tasks)} failed" in todo.stdout and " passed" not in todo.stdout[-80:]
+    assert (
+        f"{len(lesson.tasks) - len(lesson.kinds)} failed" in todo.stdout
+        and " passed" not in todo.stdout[-80:]
+    )
 
 
 def test_a_verdict_is_reused_only_while_all_that_it_rests_on_is_the_same(tmp_path, monkeypatch):

@@ -33,6 +33,7 @@ def page(lesson: Lesson) -> bytes:
     from nncourse.output.html import render
 
     def typeset(formula: str, options: dict[str, bool]) -> str:
+        formula = formula.replace(r"\bar{", r"\overline{")  # browsers draw a bar too faintly
         return convert(formula, display="block" if options["display_mode"] else "inline")
 
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")

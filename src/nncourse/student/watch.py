@@ -61,7 +61,10 @@ class Watcher:
         lessons, shelf = self.course.lessons, Shelf(self.course)
         self.done = {lesson: Standing.of(shelf, lesson).is_done for lesson in lessons}
         left = [lesson for lesson in lessons if not self.done[lesson]]
-        self.view = View(first or (left or lessons)[0])
+        begun = [x.number for x in lessons if any(d.written for d in shelf.choice(x).drafts)]
+        # Someone who skipped the first lessons is not sent back to them.
+        onward = [lesson for lesson in left if lesson.number >= min(begun, default=0)]
+        self.view = View(first or (onward or left or lessons)[0])
         self.screen = Screen(self.done)
         self.options = Options()
         self.answer: Answer | None = None
