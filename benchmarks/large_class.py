@@ -91,7 +91,9 @@ def benchmark(size: int, course: Course, lesson: Lesson, options: list[str], fol
     unexpected, points = 0, []
     for number, kind in enumerate(kinds):
         result = json.loads((out / "results" / f"{kind}_{number}.json").read_bytes())
-        points = points or [task["max_score"] for task in result["lessons"][0]["tasks"]]
+        points = points or [
+            task["max_score"] for task in result["lessons"][0]["tasks"] if task["max_score"]
+        ]
         if result["mark"] != (expected := expected_mark(kind, points)):
             print(f"{kind}_{number} got {result['mark']}, not {expected}, at seed {result['seed']}")
             unexpected += 1
