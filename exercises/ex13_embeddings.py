@@ -157,9 +157,9 @@ def build_model(vocabulary: int, width: int, pool: layers.Layer) -> keras.Model:
 def train(model: keras.Model, ids: np.ndarray, labels: np.ndarray) -> None:
     """Compile `model` and fit it, so that it gets 80% of the test reviews right.
 
-    `ids` holds the 20,000 training reviews, padded to 200. The model is like that of
-    `build_model(10000, 16, AttentionPool())`. The loss, the optimizer, its learning rate, the
-    batch size and the epochs are your choice. The budget is 80,000 rows, which is four epochs.
+    `ids` holds the 20,000 training reviews, padded. The score is measured at a length of 200, on
+    a model like `build_model(10000, 16, AttentionPool())`. The loss, the optimizer, its learning
+    rate, the batch size and the epochs are your choice. The budget is 80,000 rows: four epochs.
     """
     raise NotImplementedError
 
@@ -286,9 +286,10 @@ def main() -> None:
 
     typed = pad([[id_of.get(word, 2) for word in text.split()] for text in MY_REVIEWS], LENGTH)
     for text, p in zip(MY_REVIEWS, by_attention.predict(typed, verbose=0)[:, 0], strict=True):
-        print(f"P(positive) with attention = {p:.3f}: {text}")
+        print(f"P(positive) with attention = {p:.3g}: {text}")
     figure = plot_attention(by_attention, pool, test_ids[SHOWN_REVIEWS], id_of)
     plots.save(figure, "ex13_attention")
+    print('Darker words have more weight. A "?" is the start of a review, or a rare word.')
 
 
 if __name__ == "__main__":
@@ -299,7 +300,7 @@ if __name__ == "__main__":
 # Try these with `make run-embeddings`, and put your answers back before you check them.
 #
 # 1. The third review in the picture is positive, and begins "there's never a dull moment".
-#    Which word gets the weight? What would a model need in order to read that phrase?
+#    Is "dull" ignored? What would a model need in order to read that phrase?
 # 2. Run the lesson three times. Whose neighbours keep to one kind of word: those of "boring", or
 #    those of "film"? What does the loss ask of each word's vector?
 # 3. Set WIDTH to 2, then 64. How many numbers does a word need for this one question?

@@ -7,7 +7,16 @@ from keras import layers, ops
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "train: 0.01 -> 0.02": "The learning rate is the student's choice.",
+    "train: 'binary_crossentropy' -> 'mse'": "Any loss that reaches the accuracy will do.",
+    "train: 2 -> 3": "Three epochs are within the budget.",
+    "train: 64 -> 65": "The batch size is the student's choice.",
+    "train: model.fit(ids, labels, epochs=2, batch_size=64, verbose=0) -> "
+    "model.fit(ids, labels, batch_size=64, verbose=0)": "One epoch reaches the accuracy.",
+    "train: model.fit(ids, labels, epochs=2, batch_size=64, verbose=0) -> "
+    "model.fit(ids, labels, epochs=2, verbose=0)": "The batch size is the student's choice.",
+}
 
 
 @wrong("pad", "zeros are in front")
@@ -331,9 +340,20 @@ def no_input_layer(vocabulary, width, pool):
     return keras.Sequential([lookup, pool, layers.Dense(1, "sigmoid")])
 
 
-@wrong("train", "never trained", training=True)
+@wrong("train", "never trained")
 def only_compiled(model, ids, labels):
     model.compile("adam", "binary_crossentropy")
+
+
+@wrong("train", "no lower for right answers")
+def loss_for_many_classes(model, ids, labels):
+    model.compile("adam", "categorical_crossentropy")
+    model.fit(ids, labels, epochs=2, batch_size=128, verbose=0)
+
+
+@wrong("train", "must call `compile")
+def not_compiled(model, ids, labels):
+    model.fit(ids, labels, epochs=2, batch_size=128, verbose=0)
 
 
 @wrong("train", "expected at least 80%", training=True)

@@ -7,11 +7,11 @@ from nncourse import datasets
 VOCABULARY, WIDTH, LENGTH = 10000, 16, 200
 
 
-def padded(name):
-    """Ids (n, LENGTH) and labels, without the lists of `load_imdb`, which take far more memory."""
+def padded(name, length=LENGTH):
+    """Ids (n, length) and labels, without the lists of `load_imdb`, which take far more memory."""
     part = datasets.arrays(name)
     ends = part["lengths"].cumsum(dtype=int)[:, None]
-    places = ends - np.minimum(part["lengths"], LENGTH)[:, None] + np.arange(LENGTH)
+    places = ends - np.minimum(part["lengths"], length)[:, None] + np.arange(length)
     ids = np.where(places < ends, part["ids"].take(places, mode="clip"), 0)
     return np.where(ids < VOCABULARY, ids, datasets.UNKNOWN_WORD).astype(int), part["y"].astype(int)
 
@@ -86,13 +86,13 @@ def watched_mean():
     return Mean()
 
 
-def attention_model():
+def attention_model(width):
     """The lesson's classifier from stock layers, so that `train` needs no other task."""
     import keras
     from keras import layers
 
     ids = keras.Input((None,))
-    vectors = layers.Embedding(VOCABULARY, WIDTH)(ids)
+    vectors = layers.Embedding(VOCABULARY, width)(ids)
     scores = layers.Dense(1, use_bias=False, kernel_initializer="zeros")(vectors)
     weights = layers.Softmax()(scores[:, :, 0], mask=keras.ops.not_equal(ids, 0))
     summary = keras.ops.einsum("nt,ntw->nw", weights, vectors)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import probes_ex13
-from probes_ex13 import VOCABULARY, WIDTH
+from probes_ex13 import LENGTH, VOCABULARY, WIDTH
 
 from nncourse.checks import describe, expect, models, probes, task, training
 
@@ -59,7 +59,7 @@ HINTS = {
     ],
     "train": [
         "Which loss suits one probability? After `compile`, one call of `fit` is enough.",
-        "A rare word's row gets a gradient in few batches, so the table learns slowly. "
+        "Each batch makes one update, so large batches at a low rate do not get far in 4 epochs. "
         "Print the loss: if it is still falling fast at the end, take more or larger steps.",
         "Try Adam with a learning rate of a few thousandths, and batches of about 100.",
     ],
@@ -361,7 +361,7 @@ def layer_for(student, case):
     assert found, "The layer has no weight that Keras knows of. Create the query with `add_weight`."
     assert [np.squeeze(weight).shape for weight in found] == [(width,)], (
         f"For vectors of shape {case.vectors.shape}, the layer has weights of shape "
-        f"{', '.join(str(weight.shape) for weight in found)}; expected just one, of ({width},)."
+        f"{', '.join(str(np.shape(weight)) for weight in found)}; expected just one, of ({width},)."
     )
     assert student.probe(probes_ex13.trainable_count, layer), "The query is not trainable."
     assert not found[0].any(), "The query does not start at 0. Give `add_weight` an initializer."
@@ -458,13 +458,30 @@ def accuracy_on(student, model, name, count):
     return np.mean((outputs[:, 0] > 0.5) == labels[chosen])
 
 
-@task("train", points=2, training=True)
-def test_the_model_judges_reviews_that_it_has_not_seen(student):
-    model = student.hold(probes_ex13.attention_model)
-    pair = student.hold(probes_ex13.padded, "imdb_train")
+def trained(student, width, length):
+    model = student.hold(probes_ex13.attention_model, width)
+    pair = student.hold(probes_ex13.padded, "imdb_train", length)
     ids, labels = (student.hold(probes_ex13.part_of, pair, index) for index in (0, 1))
     student.train.ignoring_result(model, ids, labels)
-    run = training.run_of(student, model)
+    return model, training.run_of(student, model)
+
+
+@task("train", points=2, seconds=300)  # batches of one row are slow, but within the budget
+def test_the_model_is_fitted_with_a_loss_that_prefers_right_answers(student):
+    model, _ = trained(student, width=2, length=4)
+    labels = np.array([[1.0], [0.0]])
+    right, wrong = (
+        student.probe(probes.loss_on, model, labels, abs(labels - miss)) for miss in (0.1, 0.9)
+    )
+    assert right is not None and right < wrong, (
+        "The loss is no lower for right answers than for wrong ones, so it cannot teach the "
+        "model. The output is one probability, and each label is 0 or 1: which loss suits that?"
+    )
+
+
+@task("train", training=True)
+def test_the_model_judges_reviews_that_it_has_not_seen(student):
+    model, run = trained(student, WIDTH, LENGTH)
     training.expect_budget(student, PARAMETERS, ROWS)
     losses = run.history["loss"]
     assert np.isfinite(losses).all(), "Training broke down: its loss became nan or inf."
