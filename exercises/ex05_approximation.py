@@ -3,10 +3,13 @@
 Goal: let Keras do the backpropagation, and see how a few tanh units add up to almost any curve.
 Time: about 45 minutes. Check your work with `make approximation`, or
 `nncourse check approximation`.
+A chapter with pictures and a worked example is docs/lessons/ex05_approximation.html in your
+folder (.md on GitHub).
 
-A tanh unit draws a soft step. Its weight w sets how steep the step is, and its bias b slides it
-along. An output unit with no activation scales three such steps and adds them up:
+A tanh unit draws a soft step from -1 to 1. Its weight w sets how steep the step is, and its bias b
+slides it along. An output unit with no activation scales three such steps and adds them up:
 
+    tanh(z) = (exp(z) - exp(-z)) / (exp(z) + exp(-z))
     h[j] = tanh(w[j] * x + b[j])
     y = v[0] * h[0] + v[1] * h[1] + v[2] * h[2] + c
 
@@ -34,6 +37,10 @@ Then the model is ready. Samples are rows, as before, so 50 single numbers have 
     history = model.fit(x, y, epochs=..., batch_size=...)  # a step for each batch of rows
     model.predict(x)                                       # the outputs, a row for each sample
     model.get_weights()                                    # [weights, bias, weights, bias, ...]
+    model.summary()                                        # prints a table of the layers
+
+The summary gives each layer's output shape, where None stands for any number of rows, and its
+count of *parameters*: its weights and biases. Print it to see that you built what you meant to.
 
 An *epoch* is one pass through all the rows. We train for 200 epochs at a learning rate of 0.05:
 the default rate, 0.001, is far too slow for so small a network. Give `fit` and `predict`
@@ -41,7 +48,8 @@ the default rate, 0.001, is far too slow for so small a network. Give `fit` and 
 
 Last, you will compare two networks with 76 weights and biases each: one deep and thin, the other
 shallow and wide. On a curve with two humps, the deep one learns much more in the same training.
-That is a fact about this curve and this training, not a law.
+That is a fact about this curve and this training, not a law. Every run starts from new random
+weights, so your figures will vary.
 
 No task may change the arrays or the lists that it is given.
 """
@@ -80,6 +88,7 @@ def train(model: keras.Model, x: np.ndarray, y: np.ndarray, epochs: int) -> kera
 
     The History is what `fit` returns; its `.history["loss"]` lists each epoch's loss. The checks
     expect three units to fit sin(pi * x) in 200 epochs, to a mean squared error of 0.12 or less.
+    Pass `verbose=0`, or `fit` prints a progress bar for every epoch.
     """
     raise NotImplementedError
 
@@ -102,6 +111,45 @@ def hidden_outputs(model: keras.Model, x: np.ndarray) -> np.ndarray:
 
 def count_parameters(hidden: list[int]) -> int:
     """Return how many weights and biases `build_model(hidden)` has in all. For [3], that is 10."""
+    raise NotImplementedError
+
+
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def at_the_default_rate() -> str:
+    """Experiment 2. Three units train on x ** 2 for 200 epochs at a rate of 0.001, not 0.05.
+
+    The best flat line has an error of 0.096. Where does the network's error usually end?
+
+    a) Below 0.005, since smaller steps give a finer fit.
+    b) Between 0.05 and 0.15: not far from the flat line's.
+    c) Above 1, since the loss grows with every epoch.
+    """
+    raise NotImplementedError
+
+
+def best_curve_for_one_unit() -> str:
+    """Experiment 3. With a single hidden unit, which curve is fitted with the lowest error?
+
+    a) x ** 2
+    b) sin(pi * x)
+    c) abs(x)
+    d) The step.
+    """
+    raise NotImplementedError
+
+
+def beyond_the_points() -> str:
+    """Experiment 4. Three units fit x ** 2 closely from -1 to 1. What do they give at x = 3?
+
+    a) Less than 3: the output levels off.
+    b) About 5: the output goes on in a straight line.
+    c) About 9: the network has learned to square a number.
+    """
     raise NotImplementedError
 
 
@@ -161,9 +209,14 @@ def plot_deep_and_wide() -> None:
 
 
 def main() -> None:
+    build_model([3]).summary()
     print("Training six small networks. This can take a few minutes.")
-    plot_fits()
-    plot_deep_and_wide()
+    keras.config.disable_interactive_logging()  # 1,200 progress bars would bury the results
+    try:
+        plot_fits()
+        plot_deep_and_wide()
+    finally:
+        keras.config.enable_interactive_logging()
 
 
 if __name__ == "__main__":
@@ -175,6 +228,6 @@ if __name__ == "__main__":
 #
 # 1. Look at the hidden units. Which of them makes each bend of the fit? Is any of them idle?
 # 2. Use Adam's default learning rate. How much of x ** 2 does it learn?
-# 3. Use one hidden unit, then ten. Which of the four curves can a single unit fit?
+# 3. Use one hidden unit, then ten. Which of the four curves does a single unit fit best?
 # 4. Plot the networks at `3 * fine`, far beyond the training points. Does x ** 2 keep rising?
 # 5. Run the comparison a few times. Then raise EPOCHS to 1000: does the wide network catch up?

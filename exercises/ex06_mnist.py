@@ -2,6 +2,8 @@
 
 Goal: train a network that reads about 98 of every 100 digits that it has never seen.
 Time: about 45 minutes. Check your work with `make mnist`, or `nncourse check mnist`.
+A chapter with pictures and a worked example is docs/lessons/ex06_mnist.html in your
+folder (.md on GitHub).
 
 MNIST holds 60,000 training images and 10,000 test images. Each is 28 x 28 bytes, from 0 (paper)
 to 255 (ink), and is labelled with its digit.
@@ -10,13 +12,19 @@ A Dense layer wants each sample as one row of small numbers, so an image becomes
 0 to 1. The network has one hidden layer, and an output for each digit:
 
     h = relu(x @ W1 + b1)         512 values
-    p = softmax(h @ W2 + b2)      10 values, which are positive and sum to 1
+    z = h @ W2 + b2               10 raw scores of any size or sign, called *logits*
+    p = softmax(z)                10 values, which are positive and sum to 1
+
+    relu(a) = max(a, 0)           softmax(z)[k] = exp(z[k]) / sum(exp(z))
 
 Read p[k] as the probability that the image shows k. The label is written the same way, as a
 *one-hot* row t: 3 becomes (0, 0, 0, 1, 0, 0, 0, 0, 0, 0). The loss is the *categorical
 cross-entropy*, which is small only when the right digit gets a high probability:
 
     loss = -sum(t[k] * log(p[k]) for each k)
+
+A model may also end at the logits, and leave softmax to a loss that is made with
+`from_logits=True`. Either way, softmax must be applied exactly once.
 
 Keras does the rest in four steps:
 
@@ -27,9 +35,12 @@ Keras does the rest in four steps:
 
 `fit` updates the weights after each *batch* of rows. One pass through all the rows is an *epoch*.
 After each epoch it can measure the model on *validation* rows, which it never learns from.
+The validation loss often starts *below* the training loss. That is no mistake: the training loss is
+a mean over the whole epoch, poor first batches included, and validation comes at the epoch's end.
 
 Most parts can be named by a string, such as "relu", "adam", "categorical_crossentropy" or
-"accuracy". `model.save` writes a model to a file, and `keras.models.load_model` reads it back.
+"accuracy". `model.summary()` prints the layers and their sizes. `model.save` writes a model to a
+file, and `keras.models.load_model` reads it back. Runs vary by a few tenths of a percent.
 
 No task may change the arrays that it is given.
 """
@@ -61,7 +72,7 @@ def build_model() -> keras.Model:
     It has a Dense layer of 512 ReLU units, then a Dense layer that gives the ten digits'
     probabilities, and nothing else. Its loss is categorical cross-entropy on one-hot labels, its
     metric is accuracy, and its optimizer is RMSprop or Adam at the default learning rate.
-    (Raw scores in place of probabilities are fine too, if the loss has `from_logits=True`.)
+    (Logits in place of probabilities are fine too, if the loss has `from_logits=True`.)
     """
     raise NotImplementedError
 
@@ -103,6 +114,45 @@ def save_and_reload(model: keras.Model, path: str) -> keras.Model:
     raise NotImplementedError
 
 
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def without_a_hidden_layer() -> str:
+    """Experiment 2. The pixels feed the ten softmax units directly. What is the test accuracy?
+
+    a) About 10%, which is guessing.
+    b) About 60%.
+    c) About 92%.
+    d) About 98%, as before.
+    """
+    raise NotImplementedError
+
+
+def with_plain_sgd() -> str:
+    """Experiment 3. Plain gradient descent trains the 512 units, at its default rate of 0.01.
+
+    What is the test accuracy after the same 5 epochs?
+
+    a) About 91%, and the loss is still falling.
+    b) About 98%: the same network learns the same things.
+    c) About 10%: at ten times RMSprop's rate, the loss blows up.
+    """
+    raise NotImplementedError
+
+
+def after_twenty_epochs() -> str:
+    """Experiment 4. Training goes on for 20 epochs. What do the losses do in the last ten?
+
+    a) Both keep falling, side by side.
+    b) The training loss falls almost to 0. The validation loss stays level or creeps up.
+    c) Both stay where they were after epoch 5.
+    """
+    raise NotImplementedError
+
+
 # The rest is given. `make run-mnist` runs it, using your functions.
 
 
@@ -120,11 +170,13 @@ def plot_confusion(predicted: np.ndarray, labels: np.ndarray) -> None:
     counts = np.zeros((10, 10), dtype=int)
     np.add.at(counts, (labels, predicted), 1)
     figure, axes = plt.subplots(figsize=(6, 6))
-    axes.imshow(counts - np.diag(counts.diagonal()), cmap="Oranges")
+    mistakes = counts - np.diag(counts.diagonal())
+    # Only the pale half of the colours is used, so that black figures can be read on all of them.
+    axes.imshow(mistakes, cmap="Oranges", vmin=0, vmax=2 * max(mistakes.max(), 1))
     for (row, column), count in np.ndenumerate(counts):
         axes.text(column, row, str(count or ""), ha="center", va="center", fontsize=9)
     axes.set(xlabel="predicted", ylabel="true digit", xticks=range(10), yticks=range(10))
-    axes.set_title("Which digits are confused")
+    axes.set_title("Which digits are confused (only mistakes are shaded)")
     plots.save(figure, "ex06_confusion")
 
 
@@ -144,6 +196,7 @@ def main() -> None:
     x_test, y_test = prepare_images(test_images), prepare_labels(test_labels)
 
     model = build_model()
+    model.summary()
     history = train(model, x[:55000], y[:55000], x[55000:], y[55000:])
     plot_curves(history.history)
     print(f"Test accuracy: {measure_accuracy(model, x_test, y_test):.2%}")

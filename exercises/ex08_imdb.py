@@ -2,6 +2,8 @@
 
 Goal: sort reviews into positive and negative, watch a network overfit, and stop it in time.
 Time: about 75 minutes. Check your work with `make imdb`, or `nncourse check imdb`.
+A chapter with pictures and a worked example is docs/lessons/ex08_imdb.html in your
+folder (.md on GitHub).
 
 The data is 20,000 training reviews and 5,000 test reviews from the Internet Movie Database, each
 labelled 1 (positive) or 0 (negative). A review is a list of word *ids*. Words are ranked by how
@@ -32,6 +34,8 @@ is *overfitting*, and only rows that are kept out of training can show it. So th
 3. Train a new model on all the training rows, for that many epochs.
 4. Only then, measure it on the test reviews.
 
+Runs vary: the best epoch by one or two, and the test accuracy by two or three points.
+
 `fit` returns a History. Its `.history` is a dict with one value for each epoch under "loss",
 "val_loss" and the names of the metrics. We count epochs from 1, as Keras does when it prints them.
 
@@ -39,6 +43,11 @@ The last three tasks open up `compile`. A name such as "rmsprop" is short for an
 can make yourself, and a loss or a metric is just a function of the labels and the predictions.
 Keras calls it on *tensors*, which NumPy cannot read during training. `keras.ops` has NumPy's
 functions for tensors (`ops.log`, `ops.clip`, `ops.mean`), and Keras can differentiate them.
+Where an array has a method, a tensor often needs a function:
+
+    ops.cast(a, "float32")      like a.astype("float32"): True becomes 1.0, and False 0.0
+    ops.reshape(a, (-1, 1))     like a.reshape(-1, 1): a column, with as many rows as it takes
+    ops.equal(a, b)             like a == b, which makes a table (n, n) of shapes (n, 1) and (n,)
 
 No task may change the lists, dicts or arrays that it is given.
 """
@@ -84,7 +93,7 @@ def build_model(dimension: int) -> keras.Model:
     It has two Dense layers of 16 ReLU units, then a Dense layer that gives one probability, and
     nothing else. Its loss is binary cross-entropy, its metric is accuracy, and its optimizer is
     RMSprop or Adam at the default learning rate.
-    (A raw score in place of the probability is fine too, if the loss has `from_logits=True`.
+    (A logit, the raw score before the sigmoid, is fine too, if the loss has `from_logits=True`.
     Keras's "accuracy" then reads a little off, as it still cuts at 0.5 and not at 0.)
     """
     raise NotImplementedError
@@ -169,6 +178,53 @@ def compile_by_hand(model: keras.Model, learning_rate: float) -> None:
     raise NotImplementedError
 
 
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def why_order_is_lost() -> str:
+    """Experiment 1. Why do "good not bad" and "bad not good" get exactly the same answer?
+
+    a) "not" is too rare to have an id of its own.
+    b) The network is too small to learn about word order.
+    c) The weights of "good" and "bad" cancel out.
+    d) Both become the same row before the network sees them.
+    """
+    raise NotImplementedError
+
+
+def which_overfits_sooner() -> str:
+    """Experiment 3. Which network's validation loss reaches its lowest point in fewer epochs?
+
+    a) The one with 64 units in each hidden layer.
+    b) The one with 4 units, since it runs out of room sooner.
+    c) Neither: the data alone decides the best epoch.
+    """
+    raise NotImplementedError
+
+
+def accuracy_when_overfitted() -> str:
+    """Experiment 6. After 20 epochs nearly every training review is right. And the test reviews?
+
+    a) About 50% are right: the network has only learned by heart.
+    b) About 85% are right.
+    c) Over 95% are right.
+    """
+    raise NotImplementedError
+
+
+def single_unit_against_network() -> str:
+    """Experiment 7. How does one sigmoid unit's validation accuracy compare with the network's?
+
+    a) It is near 50%: nothing can be learned without a hidden layer.
+    b) It is about ten points lower.
+    c) It is within about a point.
+    """
+    raise NotImplementedError
+
+
 # The rest is given. `make run-imdb` runs it, using your functions.
 
 DIMENSION = 10000
@@ -218,6 +274,9 @@ def main() -> None:
     unit = keras.Sequential([keras.Input((DIMENSION,)), layers.Dense(1, activation="sigmoid")])
     compile_by_hand(unit, 0.003)
     train(unit, *training, *validation, 6)
+    accuracy = next(name for name in history if name.startswith("val_") and name != "val_loss")
+    print(f"Validation accuracy of the network, at its best: {history[accuracy][epochs - 1]:.2%}")
+    print(f"Validation accuracy of the unit: {unit.evaluate(*validation, verbose=0)[1]:.2%}")
     plot_telling_words(unit.get_weights()[0][:, 0], word_index)
 
 

@@ -2,6 +2,8 @@
 
 Goal: predict a number, and choose how long to train when there are few rows to validate on.
 Time: about 75 minutes. Check your work with `make boston`, or `nncourse check boston`.
+A chapter with pictures and a worked example is docs/lessons/ex07_boston.html in your
+folder (.md on GitHub).
 
 The table describes 506 districts of Boston in the 1970s: 404 to train on and 102 to test. Each has
 13 columns, such as the crime rate and the number of rooms. The target is the median price of a
@@ -35,6 +37,7 @@ cross-validation* cuts the rows into k *folds*, and trains k new models. Each fo
 
 The mean of their curves shows how many epochs are worth training. A final model then trains for
 that long on all the training rows. Only then do we look at the test rows, and only once.
+Runs vary: the best epoch by tens of epochs, and the test MAE by a few tenths.
 
 Epochs count from 1. No task may change the arrays that it is given.
 """
@@ -158,6 +161,48 @@ def train_final(x: np.ndarray, y: np.ndarray, epochs: int) -> keras.Model:
     model = build_model(x.shape[1])
     model.fit(x, y, epochs=epochs, batch_size=16, verbose=0)
     return model
+    # END SOLUTION
+
+
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def after_300_epochs() -> str:
+    """Experiment 2. What does the smoothed validation MAE do between epochs 100 and 300?
+
+    a) It keeps falling, to about half of what it was.
+    b) It climbs steeply, to about twice what it was.
+    c) It changes little: by less than 0.3.
+    """
+    # BEGIN SOLUTION
+    return "c"
+    # END SOLUTION
+
+
+def without_standardizing() -> str:
+    """Experiment 3. The folds' mean MAE is about 2.3 at best. What is it with raw columns?
+
+    a) About the same, since the weights can make up for any scale.
+    b) About 4: worse, but better than always guessing the mean price.
+    c) It is nan, because the loss overflows.
+    """
+    # BEGIN SOLUTION
+    return "b"
+    # END SOLUTION
+
+
+def gap_between_folds() -> str:
+    """Experiment 4. At the best epoch, how far is the best fold's MAE from the worst fold's?
+
+    a) Usually 0.1 to 1, which is some hundreds of dollars.
+    b) Usually under 0.02, since all four models are built and trained alike.
+    c) Usually over 3: one fold says nothing about another.
+    """
+    # BEGIN SOLUTION
+    return "a"
     # END SOLUTION
 
 

@@ -3,6 +3,8 @@
 Goal: make overfitting milder in three ways, and let training stop by itself at the best epoch.
 Time: about 60 minutes. Check your work with `make regularization`, or
 `nncourse check regularization`.
+A chapter with pictures and a worked example is docs/lessons/ex09_regularization.html in your
+folder (.md on GitHub).
 
 The IMDB network learned its training reviews by heart. The best cure is more data. This lesson is
 about what to do when there is no more, so it trains on only 4,000 reviews.
@@ -17,8 +19,10 @@ becomes large only if it earns its keep. Keras defines the two usual penalties a
     L1 = strength * sum(|w| for each weight w)
     L2 = strength * sum(w * w for each weight w)
 
-L1 pushes small weights all the way to 0, and L2 pushes hardest on large ones. A layer's weights,
-without its biases, are its *kernel*, and you ask for the penalty when you make the layer:
+L2 pulls hardest on large weights. L1 pulls equally on all, so it drives the unneeded ones close to
+0. They do not settle at exactly 0: RMSprop's steps overshoot it, first one way and then the other.
+
+A layer's weights, without its biases, are its *kernel*. Ask for a penalty when you make the layer:
 
     layers.Dense(..., kernel_regularizer=regularizers.L2(strength))
 
@@ -40,6 +44,9 @@ lowest point stays about the same. So it still pays to stop there, which is *ear
     model.fit(..., callbacks=[keras.callbacks.EarlyStopping(...)])
 
 Its arguments include `monitor`, `patience` and `restore_best_weights`.
+
+Runs vary. Now and then a small network, or one with dropout, gets stuck at a much higher loss. So
+the script trains each network from three seeds, and compares the *medians*: the middle values.
 
 No task may change the lists or arrays that it is given.
 """
@@ -100,7 +107,7 @@ def build_model(
     `dropout_rate` after them; 0 means none. There is no other layer or penalty.
 
     Its loss is binary cross-entropy, its metric is accuracy, and its optimizer is RMSprop or Adam
-    at the default learning rate. (A raw score with `from_logits=True` is fine too.)
+    at the default learning rate. (A logit with `from_logits=True` is fine too.)
     The checks train it with RMSprop, and expect l2=0.001 and dropout_rate=0.5 each to leave a
     lower validation cross-entropy than the plain network's towards the end of 20 epochs.
     """
@@ -142,14 +149,61 @@ def train_with_early_stopping(
     # END SOLUTION
 
 
+# Questions
+#
+# Predict first: return the letter of your choice, as in `return "a"`. Then run the experiment, at
+# the end of the file, and see. Questions earn no points unless your instructor gives them some.
+
+
+def with_a_strong_penalty() -> str:
+    """Experiment 3. l2 goes from 0.001 to 0.1. What happens to the lowest validation loss?
+
+    It was about 0.30. As in the script, the penalty itself is not counted.
+
+    a) It falls: less overfitting is always better.
+    b) It stays the same, since the penalty is not counted.
+    c) It rises: the network underfits.
+    """
+    # BEGIN SOLUTION
+    return "c"
+    # END SOLUTION
+
+
+def weights_under_l1() -> str:
+    """Experiment 4. With no penalty, about 3% of the weights end up smaller than 0.001 in size.
+
+    What share does so under an L1 penalty of strength 0.001?
+
+    a) Under 10%: so weak a penalty changes little.
+    b) Most of them, and the network still reads reviews well.
+    c) All of them, and the network can only guess.
+    """
+    # BEGIN SOLUTION
+    return "b"
+    # END SOLUTION
+
+
+def what_lowers_the_best_loss() -> str:
+    """Experiment 5. Which of these reaches the lowest validation loss, at its own best epoch?
+
+    a) The plain network, on 16,000 reviews.
+    b) L2 at 0.001, on 4,000 reviews.
+    c) Dropout at 0.5, on 4,000 reviews.
+    """
+    # BEGIN SOLUTION
+    return "a"
+    # END SOLUTION
+
+
 # The rest is given. `make run-regularization` runs it, using your functions.
 
 DIMENSION = 10000
 REVIEWS = 4000
 OPTIMIZER = "rmsprop"
+SEEDS = [0, 1, 2]  # each network is trained once from each
 NETWORKS = {
     "plain": {},
-    "4 units": {"units": 4},
+    "8 units": {"units": 8},
     "64 units": {"units": 64},
     "L2 0.001": {"l2": 0.001},
     "dropout 0.5": {"dropout_rate": 0.5},
@@ -169,14 +223,35 @@ def validation_curve(model: keras.Model, training: tuple, validation: tuple) -> 
     return curve
 
 
-def plot_comparison(curves: dict[str, list[float]]) -> None:
-    figure, axes = plt.subplots(figsize=(7, 4.5))
-    for name, curve in curves.items():
+def compare(name: str, settings: dict, training: tuple, validation: tuple) -> np.ndarray:
+    """Train a network from each seed, and print its medians. Return the curves (seeds, epochs)."""
+    curves, sizes = [], []
+    for seed in SEEDS:
+        keras.utils.set_random_seed(seed)
+        model = build_model(DIMENSION, **settings)
+        curves.append(validation_curve(model, training, validation))
+        kernels = [array for array in model.get_weights() if array.ndim == 2]
+        tiny = np.mean(np.concatenate([np.abs(array).ravel() < 0.001 for array in kernels]))
+        sizes.append([l1_penalty(kernels, 1.0), l2_penalty(kernels, 1.0), tiny])
+    curve, (l1, l2, tiny) = np.median(curves, axis=0), np.median(sizes, axis=0)
+    print(
+        f"{name:12} {count_parameters(DIMENSION, settings.get('units', 16)):10,}"
+        f" {curve.argmin() + 1:11} {curve.min():12.3f} {curve[-1]:10.3f}"
+        f" {l1:8.0f} {l2:8.0f} {tiny:12.0%}"
+    )
+    return np.array(curves)
+
+
+def plot_comparison(runs: dict[str, np.ndarray]) -> None:
+    figure, axes = plt.subplots(figsize=(8, 5))
+    for name, curves in runs.items():
+        epochs = range(1, curves.shape[1] + 1)
         style = "ko-" if name == "plain" else ".-"
-        axes.plot(range(1, len(curve) + 1), curve, style, label=name)
+        (median,) = axes.plot(epochs, np.median(curves, axis=0), style, linewidth=2, label=name)
+        axes.plot(epochs, curves.T, color=median.get_color(), linewidth=0.7, alpha=0.3)
     axes.set(xlabel="epoch", ylabel="validation cross-entropy", xticks=[1, 5, 10, 15, 20])
     axes.set_title("Overfitting, and what holds it back")
-    axes.legend()
+    axes.legend(title="medians (faint: single runs)")
     plots.save(figure, "ex09_comparison")
 
 
@@ -197,18 +272,13 @@ def main() -> None:
     (x, y), test = datasets.load_imdb_vectors(DIMENSION)
     training, validation = (x[:REVIEWS], y[:REVIEWS]), (x[-2000:], y[-2000:])
 
-    curves = {}
-    print("network      parameters  best epoch  lowest loss  last loss  sum |w|  sum w*w")
+    print(f"Training {len(NETWORKS) * len(SEEDS)} networks. This can take a few minutes.")
+    print("network      parameters  best epoch  lowest loss  last loss  sum |w|  sum w*w", end="")
+    print("  |w| < 0.001")
+    runs = {}
     for name, settings in NETWORKS.items():
-        model = build_model(DIMENSION, **settings)
-        curve = curves[name] = validation_curve(model, training, validation)
-        kernels = [array for array in model.get_weights() if array.ndim == 2]
-        print(
-            f"{name:12} {count_parameters(DIMENSION, settings.get('units', 16)):10,}"
-            f" {np.argmin(curve) + 1:11} {min(curve):12.3f} {curve[-1]:10.3f}"
-            f" {l1_penalty(kernels, 1.0):8.0f} {l2_penalty(kernels, 1.0):8.0f}"
-        )
-    plot_comparison(curves)
+        runs[name] = compare(name, settings, training, validation)
+    plot_comparison(runs)
 
     model = build_model(DIMENSION, dropout_rate=0.5)
     losses = train_with_early_stopping(model, *training, *validation, 3).history["val_loss"]
@@ -222,10 +292,12 @@ if __name__ == "__main__":
 # Experiments
 #
 # Try these with `make run-regularization`, and put your answers back before you check them.
+# To save time, keep only the NETWORKS that you need.
 #
 # 1. Add networks of 1 unit and of 512 units to NETWORKS. Which underfits? Which overfits first?
 # 2. Add a network with both L2 and dropout. Do the two effects add up?
 # 3. Raise l2 to 0.01, then 0.1. What happens to the weights, and to the lowest loss?
-# 4. Use `regularizers.L1` in `build_model`. How many weights end up smaller than 0.001?
+# 4. Use `regularizers.L1` in `build_model`. What share of the weights ends up smaller than 0.001?
 # 5. Set REVIEWS to 16000. Does any regularizer lower the best loss as much as more data does?
 # 6. Set OPTIMIZER to "adam". How much of the difference between the curves is left?
+# 7. Add a network of 4 units, and put more seeds in SEEDS. How far could one run mislead you?

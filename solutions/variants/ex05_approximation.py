@@ -266,3 +266,53 @@ def as_if_one_layer(hidden):
 @right("count_parameters")
 def asks_keras(hidden):
     return build_model(hidden).count_params()
+
+
+@wrong("at_the_default_rate", "only 1,000")
+def finer_steps():
+    return "a"
+
+
+@wrong("at_the_default_rate", "too high")
+def the_loss_grows():
+    return "c"
+
+
+@right("at_the_default_rate")
+def as_a_capital():
+    return "B"
+
+
+@wrong("best_curve_for_one_unit", "one arm")
+def the_parabola():
+    return "a"
+
+
+@wrong("best_curve_for_one_unit", "either end")
+def the_sine():
+    return "b"
+
+
+@wrong("best_curve_for_one_unit", "changes direction")
+def the_v():
+    return "c"
+
+
+@right("best_curve_for_one_unit")
+def with_its_bracket():
+    return "d)"
+
+
+@wrong("beyond_the_points", "keep changing")
+def a_straight_line():
+    return "b"
+
+
+@wrong("beyond_the_points", "no rule for squaring")
+def learned_the_rule():
+    return "c"
+
+
+@right("beyond_the_points")
+def in_brackets():
+    return "(a)"

@@ -318,3 +318,53 @@ def through_a_set(predicted, labels):
 def optimizer_left_behind(model, path):
     model.save(path)
     return keras.models.load_model(path, compile=False)
+
+
+@wrong("without_a_hidden_layer", "7,840 weights")
+def guessing():
+    return "a"
+
+
+@wrong("without_a_hidden_layer", "centred")
+def little_over_half():
+    return "b"
+
+
+@wrong("without_a_hidden_layer", "every way of writing")
+def no_worse():
+    return "d"
+
+
+@right("without_a_hidden_layer")
+def as_a_capital():
+    return "C"
+
+
+@wrong("with_plain_sgd", "how soon")
+def the_same():
+    return "b"
+
+
+@wrong("with_plain_sgd", "cannot be compared")
+def blows_up():
+    return "c"
+
+
+@right("with_plain_sgd")
+def with_its_bracket():
+    return "a)"
+
+
+@wrong("after_twenty_epochs", "growing surer")
+def both_fall():
+    return "a"
+
+
+@wrong("after_twenty_epochs", "407,050")
+def both_level():
+    return "c"
+
+
+@right("after_twenty_epochs")
+def in_brackets():
+    return "(b)"

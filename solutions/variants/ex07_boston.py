@@ -432,3 +432,48 @@ def by_hand_with_the_sample_deviation(x, y, k, epochs):
 @wrong("standardize", "nan or inf")
 def infinity_made_merely_huge(train, test):
     return tuple(np.nan_to_num((part - train.mean(0)) / train.std(0)) for part in (train, test))
+
+
+@wrong("after_300_epochs", "little more to teach")
+def keeps_falling():
+    return "a"
+
+
+@wrong("after_300_epochs", "costs little")
+def climbs_steeply():
+    return "b"
+
+
+@right("after_300_epochs")
+def as_a_capital():
+    return "C"
+
+
+@wrong("without_standardizing", "has to find them")
+def scale_is_free():
+    return "a"
+
+
+@wrong("without_standardizing", "steps stay small")
+def overflows():
+    return "c"
+
+
+@right("without_standardizing")
+def with_its_bracket():
+    return "b)"
+
+
+@wrong("gap_between_folds", "different 101 districts")
+def folds_agree():
+    return "b"
+
+
+@wrong("gap_between_folds", "same table")
+def folds_unrelated():
+    return "c"
+
+
+@right("gap_between_folds")
+def in_brackets():
+    return "(a)"

@@ -443,3 +443,68 @@ def epochs_as_tick_labels(history):
     axes.set(xlabel="epoch", ylabel="loss")
     axes.legend()
     return figure
+
+
+@wrong("why_order_is_lost", "id 23")
+def a_rare_word():
+    return "a"
+
+
+@wrong("why_order_is_lost", "however large")
+def too_small():
+    return "b"
+
+
+@wrong("why_order_is_lost", "any three words")
+def weights_cancel():
+    return "c"
+
+
+@right("why_order_is_lost")
+def as_a_capital():
+    return "D"
+
+
+@wrong("which_overfits_sooner", "more slowly")
+def the_small_one():
+    return "b"
+
+
+@wrong("which_overfits_sooner", "take in")
+def size_is_irrelevant():
+    return "c"
+
+
+@right("which_overfits_sooner")
+def with_its_bracket():
+    return "a)"
+
+
+@wrong("accuracy_when_overfitted", "more confident")
+def only_by_heart():
+    return "a"
+
+
+@wrong("accuracy_when_overfitted", "do not share")
+def as_in_training():
+    return "c"
+
+
+@right("accuracy_when_overfitted")
+def in_brackets():
+    return "(b)"
+
+
+@wrong("single_unit_against_network", "a weight for each word")
+def cannot_learn():
+    return "a"
+
+
+@wrong("single_unit_against_network", "in combination")
+def much_worse():
+    return "b"
+
+
+@right("single_unit_against_network")
+def with_a_full_stop():
+    return "c."

@@ -341,3 +341,48 @@ def checkpoint_and_tf_data(model, x, y, x_val, y_val, patience):
 def fixed_count(a, rate, rng, training):
     kept = rng.permutation(a.size).reshape(a.shape) >= rate * a.size
     return a * kept / (1 - rate) if training else a
+
+
+@wrong("with_a_strong_penalty", "shrinks both")
+def more_is_better():
+    return "a"
+
+
+@wrong("with_a_strong_penalty", "every gradient")
+def not_counted():
+    return "b"
+
+
+@right("with_a_strong_penalty")
+def as_a_capital():
+    return "C"
+
+
+@wrong("weights_under_l1", "acts in every step")
+def too_weak():
+    return "a"
+
+
+@wrong("weights_under_l1", "telling words")
+def all_vanish():
+    return "c"
+
+
+@right("weights_under_l1")
+def with_its_bracket():
+    return "b)"
+
+
+@wrong("what_lowers_the_best_loss", "nothing new")
+def the_penalty():
+    return "b"
+
+
+@wrong("what_lowers_the_best_loss", "best epoch later")
+def the_dropout():
+    return "c"
+
+
+@right("what_lowers_the_best_loss")
+def in_brackets():
+    return "(a)"

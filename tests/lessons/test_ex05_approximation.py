@@ -36,6 +36,24 @@ HINTS = {
         "Loop over `[*hidden, 1]`. The first layer has 1 input; each later one has as many as the "
         "layer before it has units.",
     ],
+    "at_the_default_rate": [
+        "There are 5 batches in an epoch. Adam moves a weight by about the learning rate in "
+        "each, or less.",
+        "Put 0.001 in `build_model`, run the lesson, and read the errors for x ** 2.",
+    ],
+    "best_curve_for_one_unit": [
+        "Sketch v * tanh(w * x + b) + c for a few weights. Can it ever go up and then down?",
+        "Change [3] to [1] in `fit_three_units`, and compare the four errors.",
+    ],
+    "beyond_the_points": [
+        "What does tanh give for a very large input? What does a sum of three such values do?",
+        "In `plot_fits`, add `fine = 3 * fine` after the line that makes `fine`.",
+    ],
+}
+KINDS = {
+    "at_the_default_rate": "question",
+    "best_curve_for_one_unit": "question",
+    "beyond_the_points": "question",
 }
 RATE, BATCH_SIZE = 0.05, 10
 SINE_ERROR = 0.12
@@ -196,3 +214,38 @@ def test_every_weight_and_bias_is_counted(student, rng):
         result = student.count_parameters(hidden)
         expect.close(result, count, f"For {hidden}, the count", mistakes, otherwise)
         expect.integers(np.asarray(result))
+
+
+@task("at_the_default_rate")
+def test_the_default_rate_is_too_slow(student):
+    wrong = {
+        "a": "Small steps are precise, but there are only 1,000 of them, and each moves a weight "
+        "by about 0.001 at most. The weights are still on their way when training ends.",
+        "c": "A loss that grows is the sign of a rate that is too high. With a low one the loss "
+        "falls, but slowly.",
+    }
+    expect.choice(student.at_the_default_rate(), "b", wrong)
+
+
+@task("best_curve_for_one_unit")
+def test_one_unit_draws_one_step(student):
+    wrong = {
+        "a": "x ** 2 falls and then rises. One tanh unit goes only one way, so it can follow one "
+        "arm at best.",
+        "b": "One unit follows the rise in the middle of the sine, but cannot turn back at "
+        "either end. Another of the curves never turns back.",
+        "c": "abs(x) is made of straight lines, but it changes direction at 0, which one tanh "
+        "unit cannot do.",
+    }
+    expect.choice(student.best_curve_for_one_unit(), "d", wrong)
+
+
+@task("beyond_the_points")
+def test_the_network_levels_off(student):
+    wrong = {
+        "b": "A straight line needs units that keep changing. Far from its step, a tanh unit "
+        "stays at -1 or 1.",
+        "c": "The network holds three soft steps, and no rule for squaring. Nothing in training "
+        "told it what happens beyond x = 1.",
+    }
+    expect.choice(student.beyond_the_points(), "a", wrong)

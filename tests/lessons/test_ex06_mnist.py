@@ -48,6 +48,26 @@ HINTS = {
         "A model has a `save` method that takes the path.",
         "After saving, return what `keras.models.load_model` makes of the same path.",
     ],
+    "without_a_hidden_layer": [
+        "Each output unit then has a weight for each pixel. How much does the place of the "
+        "ink say about a digit?",
+        "Take the layer of 512 units out of `build_model`, and run the lesson.",
+    ],
+    "with_plain_sgd": [
+        "Plain descent moves a weight by the rate times its gradient. RMSprop moves it by "
+        "about the rate, even if its gradient is tiny.",
+        "Compile with 'sgd', run the lesson, and look at the end of the curves too.",
+    ],
+    "after_twenty_epochs": [
+        "Which rows does `fit` take its gradients from? What is left to learn from them by "
+        "epoch 10?",
+        "Set `epochs=20` in `train`, run the lesson, and open plots/ex06_curves.png.",
+    ],
+}
+KINDS = {
+    "without_a_hidden_layer": "question",
+    "with_plain_sgd": "question",
+    "after_twenty_epochs": "question",
 }
 SIZES = [784, 512, 10]
 TEST_ACCURACY = 0.965
@@ -301,3 +321,38 @@ def test_the_model_comes_back_from_the_file(student, rng):
         assert len(found) == len(weights) and all(map(expect.matches, found, weights)), (
             "The weights were lost on the way. Save and load the whole model that was given."
         )
+
+
+@task("without_a_hidden_layer")
+def test_ten_units_alone_read_most_digits(student):
+    wrong = {
+        "a": "The ten units still have 7,840 weights to learn. Each can reward ink where its "
+        "digit usually has some, which is far better than guessing.",
+        "b": "These digits are centred and of one size, so one pattern of weights for each digit "
+        "goes much further than that.",
+        "d": "One pattern of weights for each digit cannot suit every way of writing it. The "
+        "hidden layer removes most of the mistakes that are left.",
+    }
+    expect.choice(student.without_a_hidden_layer(), "c", wrong)
+
+
+@task("with_plain_sgd")
+def test_plain_gradient_descent_is_slower(student):
+    wrong = {
+        "b": "The network could hold the same weights, but the optimizer decides how soon it "
+        "finds them. Five epochs are few for plain gradient descent.",
+        "c": "The two rates cannot be compared. RMSprop divides each gradient by its recent "
+        "size. Plain descent does not, and most gradients here are tiny.",
+    }
+    expect.choice(student.with_plain_sgd(), "a", wrong)
+
+
+@task("after_twenty_epochs")
+def test_only_the_training_loss_keeps_falling(student):
+    wrong = {
+        "a": "Only the training rows steer the weights. Once the model gets nearly all of them "
+        "right, growing surer of them does not lower the loss on other rows.",
+        "c": "With 407,050 parameters, the network can go on to fit almost every training image. "
+        "Watch the training loss.",
+    }
+    expect.choice(student.after_twenty_epochs(), "b", wrong)

@@ -49,6 +49,28 @@ HINTS = {
         "There are three steps: build a model, fit it, and return the model itself.",
         "`x.shape[1]` is the number of features. `fit` needs `epochs=` and `batch_size=`.",
     ],
+    "after_300_epochs": [
+        "Run the lesson as it is. How steep is the smoothed curve by the time that it "
+        "reaches epoch 100?",
+        "Run the lesson for 300 epochs, and read the black curve in plots/ex07_folds.png at "
+        "100 and at 300.",
+    ],
+    "without_standardizing": [
+        "A weight changes by 0.001. What does that do to a unit's sum if its column holds "
+        "0.5? And if it holds 700?",
+        "Put `return train, test` at the top of `standardize`, run the lesson, and average "
+        "the four MAEs that it prints.",
+    ],
+    "gap_between_folds": [
+        "A fold has 101 districts. What happens to its MAE if two of them are each missed "
+        "by $20,000?",
+        "Run the lesson. It prints the four MAEs: subtract the lowest from the highest.",
+    ],
+}
+KINDS = {
+    "after_300_epochs": "question",
+    "without_standardizing": "question",
+    "gap_between_folds": "question",
 }
 BATCH_SIZE = 16
 FOLDS, EPOCHS = 4, 100
@@ -519,3 +541,36 @@ def test_the_model_prices_districts_that_it_has_not_seen(student):
         f"The model's test MAE is {mae:.2f}; expected {TEST_MAE} or less. "
         "Does something change its weights or its learning rate?",
     )
+
+
+@task("after_300_epochs")
+def test_the_curve_flattens(student):
+    wrong = {
+        "a": "The error on the training rows keeps falling. But the same 303 rows have little "
+        "more to teach about other districts.",
+        "b": "The network does begin to fit the quirks of its training rows, but on this table "
+        "that costs little. Read the scale of the picture.",
+    }
+    expect.choice(student.after_300_epochs(), "c", wrong)
+
+
+@task("without_standardizing")
+def test_raw_columns_train_worse(student):
+    wrong = {
+        "a": "Weights that make up for the scales exist, but training has to find them. A step "
+        "that suits a column below 1 is far too large for one in the hundreds.",
+        "c": "The first gradients are huge, but RMSprop and Adam divide each by its recent size, "
+        "so the steps stay small and nothing overflows.",
+    }
+    expect.choice(student.without_standardizing(), "b", wrong)
+
+
+@task("gap_between_folds")
+def test_one_fold_is_a_rough_estimate(student):
+    wrong = {
+        "b": "The models are alike, but each is measured on a different 101 districts. A few "
+        "that are hard to price move such a small mean a long way.",
+        "c": "Each fold is a sample from the same table, and any two models share two thirds of "
+        "their training rows. The folds differ, but not by more than the MAE itself.",
+    }
+    expect.choice(student.gap_between_folds(), "a", wrong)

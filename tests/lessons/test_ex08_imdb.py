@@ -69,6 +69,32 @@ HINTS = {
         "Make `keras.optimizers.RMSprop(learning_rate=...)`. Pass your two functions without "
         "quotes and without calling them; the metric goes in a list.",
     ],
+    "why_order_is_lost": [
+        "Follow each review through `encode_review` and `multi_hot`. What is kept at each step?",
+        "Compare `multi_hot([[4, 5, 6]], 8)` with `multi_hot([[6, 5, 4]], 8)`.",
+    ],
+    "which_overfits_sooner": [
+        "The validation loss turns when most of what is left to learn holds only for the "
+        "training rows. Which network gets there first?",
+        "Change both 16s in `build_model`, and run the lesson for each size. It prints the "
+        "best epoch.",
+    ],
+    "accuracy_when_overfitted": [
+        "The loss depends on how sure each answer is. Accuracy asks only on which side of "
+        "0.5 it falls.",
+        "Make `best_epoch` return 20, run the lesson, and read the test accuracy.",
+    ],
+    "single_unit_against_network": [
+        "Could you judge a review from a list of its words, by giving each word a score and "
+        "adding them up?",
+        "Run the lesson. It prints both accuracies at the end.",
+    ],
+}
+KINDS = {
+    "why_order_is_lost": "question",
+    "which_overfits_sooner": "question",
+    "accuracy_when_overfitted": "question",
+    "single_unit_against_network": "question",
 }
 WIDTH = 23  # of the small tables
 SIZES = [WIDTH, 16, 16, 1]
@@ -492,3 +518,46 @@ def test_the_model_is_compiled_with_the_students_own_parts(student, rng):
         assert student.probe(probes_ex08.is_called_by, name, probe, *example), (
             f"The model's {role} is not your {name}. Give `compile` the function itself."
         )
+
+
+@task("why_order_is_lost")
+def test_both_reviews_become_one_row(student):
+    wrong = {
+        "a": "'not' is among the commonest words, with the id 23. The network does see it.",
+        "b": "No network could tell them apart, however large. Look at what it is given for each.",
+        "c": "They need not cancel: any three words, in any order, would also share one answer.",
+    }
+    expect.choice(student.why_order_is_lost(), "d", wrong)
+
+
+@task("which_overfits_sooner")
+def test_the_larger_network_turns_first(student):
+    wrong = {
+        "b": "A small network learns more slowly, both the real pattern and the quirks of its "
+        "training rows. So its turn comes later.",
+        "c": "The data matters, but so does how much of it a network can take in with each "
+        "epoch. Compare the two training losses.",
+    }
+    expect.choice(student.which_overfits_sooner(), "a", wrong)
+
+
+@task("accuracy_when_overfitted")
+def test_overfitting_costs_a_few_points(student):
+    wrong = {
+        "a": "It learned the real pattern first, and keeps most of it. The validation loss "
+        "climbs largely because its mistakes grow more confident.",
+        "c": "The last training reviews were won by learning their quirks, which new reviews do "
+        "not share.",
+    }
+    expect.choice(student.accuracy_when_overfitted(), "b", wrong)
+
+
+@task("single_unit_against_network")
+def test_one_unit_is_as_good_here(student):
+    wrong = {
+        "a": "One unit has a weight for each word, so it can count 'wonderful' for a review and "
+        "'worst' against it. That is far from guessing.",
+        "b": "Hidden layers help where inputs matter in combination. In these rows, most of the "
+        "evidence is in single words, and simply adds up.",
+    }
+    expect.choice(student.single_unit_against_network(), "c", wrong)

@@ -39,6 +39,27 @@ HINTS = {
         "Make `EarlyStopping('val_loss', patience=patience, restore_best_weights=True)`, and "
         "give it to `fit` in `callbacks=[...]`, beside the epochs, batch size and validation data.",
     ],
+    "with_a_strong_penalty": [
+        "Training lowers the sum of the cross-entropy and the penalty. Which of them "
+        "matters more to it now?",
+        "Add a network with an l2 of 0.1 to NETWORKS, and read its lowest loss and its sum of w*w.",
+    ],
+    "weights_under_l1": [
+        "Think of a word that is in 3 of the 4,000 reviews. In how many steps do those "
+        "reviews pull on its weights? And the penalty?",
+        "Put L1 in place of L2 in `build_model`. Then read the last column of the row 'L2 0.001'.",
+    ],
+    "what_lowers_the_best_loss": [
+        "Compare the bottoms of the curves, not their ends. Which change gives the network "
+        "something more to learn from?",
+        "Note the column 'lowest loss'. Then set REVIEWS to 16000, keep only 'plain' in "
+        "NETWORKS, and run again.",
+    ],
+}
+KINDS = {
+    "with_a_strong_penalty": "question",
+    "weights_under_l1": "question",
+    "what_lowers_the_best_loss": "question",
 }
 WIDTH, UNITS = 11, 5  # of the small models
 SIZES = [WIDTH, UNITS, UNITS, 1]
@@ -372,3 +393,36 @@ def test_training_ends_at_the_limit_with_the_best_weights(student, rng):
     best = int(rng.integers(27, 30))
     losses = [*np.linspace(0.7, 0.3, best).tolist(), 0.35]
     expect_early_stop(student, rng, losses, patience=5, best=best)
+
+
+@task("with_a_strong_penalty")
+def test_too_strong_a_penalty_underfits(student):
+    wrong = {
+        "a": "The penalty cannot tell the weights that memorize from those that hold the real "
+        "pattern. It shrinks both.",
+        "b": "The penalty is left out of the measurement, but it was part of every gradient, and "
+        "so it shaped the weights.",
+    }
+    expect.choice(student.with_a_strong_penalty(), "c", wrong)
+
+
+@task("weights_under_l1")
+def test_most_weights_end_near_zero(student):
+    wrong = {
+        "a": "The pull is weak, but it acts in every step. Most words are in few reviews, so for "
+        "most weights there is little to pull the other way.",
+        "c": "A weight stays large if it lowers the cross-entropy by more than it adds to the "
+        "penalty. Those of the most telling words do.",
+    }
+    expect.choice(student.weights_under_l1(), "b", wrong)
+
+
+@task("what_lowers_the_best_loss")
+def test_more_data_beats_the_regularizers(student):
+    wrong = {
+        "b": "L2 slows the rise after the best epoch, but the lowest point hardly moves. A "
+        "penalty tells the network nothing new about words.",
+        "c": "Dropout puts the best epoch later, but the loss there is about the same as the "
+        "plain network's.",
+    }
+    expect.choice(student.what_lowers_the_best_loss(), "a", wrong)
