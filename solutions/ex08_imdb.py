@@ -47,7 +47,7 @@ Where an array has a method, a tensor often needs a function:
 
     ops.cast(a, "float32")      like a.astype("float32"): True becomes 1.0, and False 0.0
     ops.reshape(a, (-1, 1))     like a.reshape(-1, 1): a column, with as many rows as it takes
-    ops.equal(a, b)             like a == b, which makes a table (n, n) of shapes (n, 1) and (n,)
+    ops.equal(a, b)             like a == b, so shapes (n, 1) and (n,) give a table (n, n)
 
 No task may change the lists, dicts or arrays that it is given.
 """

@@ -51,11 +51,11 @@ def patience() -> None:
     figure, axes = plt.subplots(figsize=(7, 3.2))
     axes.plot(range(1, 8), losses, "o-")
     for epoch, (loss, note) in enumerate(zip(losses, notes, strict=True), start=1):
-        axes.text(epoch + 0.08, loss + 0.012, note, ha="center")
+        axes.text(epoch - 0.05, loss + 0.014, note)
     arrow = {"arrowstyle": "->", "color": "crimson", "connectionstyle": "arc3,rad=-0.35"}
     axes.annotate("", (4, 0.325), (7, 0.365), arrowprops=arrow)
     axes.text(5.5, 0.275, "back to the weights of epoch 4", ha="center", color="crimson")
-    axes.set(xlabel="epoch", ylabel="validation loss", xlim=(0.5, 7.6), ylim=(0.26, 0.54))
+    axes.set(xlabel="epoch", ylabel="validation loss", xlim=(0.5, 7.8), ylim=(0.26, 0.54))
     axes.set_title("Early stopping with a patience of 3, on made-up losses")
     save(figure, "ex09_patience")
 
