@@ -215,7 +215,7 @@ def accuracy_when_overfitted() -> str:
     raise NotImplementedError
 
 
-def single_unit_against_network() -> str:
+def with_a_single_unit() -> str:
     """Experiment 7. How does one sigmoid unit's validation accuracy compare with the network's?
 
     a) It is near 50%: nothing can be learned without a hidden layer.

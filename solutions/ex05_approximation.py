@@ -189,14 +189,16 @@ EPOCHS = 200
 
 
 def fit_three_units(name: str, x: np.ndarray, y: np.ndarray) -> keras.Model:
-    for _ in range(4):
+    flat = y.var()  # the best flat line's error
+    for attempt in range(1, 5):
         model = build_model([3])
         train(model, x, y, EPOCHS)
         error = measure_error(model, x, y)
-        is_stuck = error > y.var() / 2  # a flat line's error is the variance
-        print(f"{name}: error {error:.4f}" + (", stuck on a flat line" if is_stuck else ""))
-        if not is_stuck:
+        print(f"{name}, attempt {attempt}: error {error:.4f}, where a flat line has {flat:.4f}")
+        if error < flat / 2:
             break
+    else:
+        print("Four poor fits in a row are unlikely to be bad luck. Look at the settings.")
     return model
 
 

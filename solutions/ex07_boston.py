@@ -37,7 +37,7 @@ cross-validation* cuts the rows into k *folds*, and trains k new models. Each fo
 
 The mean of their curves shows how many epochs are worth training. A final model then trains for
 that long on all the training rows. Only then do we look at the test rows, and only once.
-Runs vary: the best epoch by tens of epochs, and the test MAE by a few tenths.
+Runs vary: the best epoch by ten or twenty, and the test MAE by a few tenths.
 
 Epochs count from 1. No task may change the arrays that it is given.
 """

@@ -270,7 +270,7 @@ def accuracy_when_overfitted() -> str:
     # END SOLUTION
 
 
-def single_unit_against_network() -> str:
+def with_a_single_unit() -> str:
     """Experiment 7. How does one sigmoid unit's validation accuracy compare with the network's?
 
     a) It is near 50%: nothing can be learned without a hidden layer.

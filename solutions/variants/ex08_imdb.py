@@ -495,16 +495,16 @@ def in_brackets():
     return "(b)"
 
 
-@wrong("single_unit_against_network", "a weight for each word")
+@wrong("with_a_single_unit", "a weight for each word")
 def cannot_learn():
     return "a"
 
 
-@wrong("single_unit_against_network", "in combination")
+@wrong("with_a_single_unit", "in combination")
 def much_worse():
     return "b"
 
 
-@right("single_unit_against_network")
+@right("with_a_single_unit")
 def with_a_full_stop():
     return "c."

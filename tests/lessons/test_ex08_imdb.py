@@ -84,7 +84,7 @@ HINTS = {
         "0.5 it falls.",
         "Make `best_epoch` return 20, run the lesson, and read the test accuracy.",
     ],
-    "single_unit_against_network": [
+    "with_a_single_unit": [
         "Could you judge a review from a list of its words, by giving each word a score and "
         "adding them up?",
         "Run the lesson. It prints both accuracies at the end.",
@@ -94,7 +94,7 @@ KINDS = {
     "why_order_is_lost": "question",
     "which_overfits_sooner": "question",
     "accuracy_when_overfitted": "question",
-    "single_unit_against_network": "question",
+    "with_a_single_unit": "question",
 }
 WIDTH = 23  # of the small tables
 SIZES = [WIDTH, 16, 16, 1]
@@ -552,7 +552,7 @@ def test_overfitting_costs_a_few_points(student):
     expect.choice(student.accuracy_when_overfitted(), "b", wrong)
 
 
-@task("single_unit_against_network")
+@task("with_a_single_unit")
 def test_one_unit_is_as_good_here(student):
     wrong = {
         "a": "One unit has a weight for each word, so it can count 'wonderful' for a review and "
@@ -560,4 +560,4 @@ def test_one_unit_is_as_good_here(student):
         "b": "Hidden layers help where inputs matter in combination. In these rows, most of the "
         "evidence is in single words, and simply adds up.",
     }
-    expect.choice(student.single_unit_against_network(), "c", wrong)
+    expect.choice(student.with_a_single_unit(), "c", wrong)

@@ -51,7 +51,7 @@ def patience() -> None:
     figure, axes = plt.subplots(figsize=(7, 3.2))
     axes.plot(range(1, 8), losses, "o-")
     for epoch, (loss, note) in enumerate(zip(losses, notes, strict=True), start=1):
-        axes.text(epoch - 0.05, loss + 0.014, note)
+        axes.text(epoch - 0.1, loss + 0.02, note)
     arrow = {"arrowstyle": "->", "color": "crimson", "connectionstyle": "arc3,rad=-0.35"}
     axes.annotate("", (4, 0.325), (7, 0.365), arrowprops=arrow)
     axes.text(5.5, 0.275, "back to the weights of epoch 4", ha="center", color="crimson")
