@@ -51,7 +51,7 @@ def shown_path(path: Path) -> str:
 
 def task_heading(task: TaskResult, folder: Path | None = None) -> Text:
     mark, colour = ("◐", "yellow") if task.is_open and task.score else MARKS[task.status]
-    heading = Text.assemble((f"{mark} ", colour), (f"{task.name:<26} ", "bold"))
+    heading = Text.assemble((f"{mark} ", colour), (f"{task.name:<28} ", "bold"))
     status = "in part" if task.is_open and task.score else task.status
     points = f"{task.score}/{task.max_score}" if task.max_score else task.kind or "not marked"
     heading.append(f"{status:<8}{points}", colour)

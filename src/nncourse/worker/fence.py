@@ -34,11 +34,12 @@ SEEN_CPUS = 2
 class Fence:
     def __init__(self, folder: str) -> None:
         self.own = [folder, os.path.realpath(folder), os.environ["MPLCONFIGDIR"], "/dev/shm"]
-        self.own.append(os.devnull)
+        self.own += [os.path.realpath(os.environ["MPLCONFIGDIR"]), os.devnull]
         # Not a whole prefix, which may be the folder that the student works in.
         python = [os.path.dirname(os.__file__), sys.executable, *site.getsitepackages()]
         python += [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
         python += [path for path in sys.path if path.endswith(("-packages", ".zip", "DLLs"))]
+        python += [os.path.realpath(path) for path in python]
         self.public = [*python, str(PACKAGE), *SYSTEM, os.environ.get("SYSTEMROOT", "/bin")]
 
     def audit(self, event: str, details: tuple[Any, ...]) -> None:
