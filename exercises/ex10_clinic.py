@@ -97,7 +97,7 @@ def diagnose(history: Curves) -> str:
 
     "rate too high"  The training loss jumps up and down, or is at some time well above guessing.
     "not learning"   The training loss stays near that of guessing.
-    "underfit"       The training loss falls, but levels off far above 0.
+    "underfit"       The training loss falls, but ever more slowly, and ends far above 0.
     "overfit"        The training loss gets low, but the validation loss has clearly turned upward.
     "healthy"        Both get low, and the validation loss ends near its lowest.
 
@@ -154,7 +154,7 @@ def case_1(images: np.ndarray, labels: np.ndarray, new_images: np.ndarray) -> Ou
 
 
 def case_2(images: np.ndarray, labels: np.ndarray, new_images: np.ndarray) -> Outcome:
-    """The training loss falls, but the validation loss only rises.
+    """The training loss falls, but the validation loss drifts upward from the start.
 
     Mend the run, keeping to the contract at the top of the lesson.
     """
@@ -173,7 +173,7 @@ def case_2(images: np.ndarray, labels: np.ndarray, new_images: np.ndarray) -> Ou
 
 
 def case_3(images: np.ndarray, labels: np.ndarray, new_images: np.ndarray) -> Outcome:
-    """The loss starts high, and never gets below that of guessing by much.
+    """The loss of the first epoch is high, and then it stays near that of guessing.
 
     Mend the run, keeping to the contract at the top of the lesson.
     """
@@ -310,7 +310,7 @@ def draw(axes: plt.Axes, history: Curves, title: str) -> None:
         losses = history.get(name, [])
         axes.plot(range(1, len(losses) + 1), losses, ".-", label=label)
     axes.axhline(np.log(10), color="grey", linestyle=":", label="guessing")
-    axes.set(title=title, ylim=(0, None))
+    axes.set(title=title, ylim=(0, 1.1 * axes.get_ylim()[1]))
     axes.locator_params(axis="x", integer=True)
 
 
@@ -351,7 +351,7 @@ def show_cases(cases: list[Callable[..., Outcome]]) -> None:
         print(f"  It reads {accuracy:.0%} of the new images.")
         draw(axes, history, f"{case.__name__} reads {accuracy:.0%}")
         if max(history["loss"]) > 50:
-            axes.set(ylim=(1, None), yscale="log")
+            axes.set(ylim=(1, 2 * axes.get_ylim()[1]), yscale="log")
     grid[0, 0].legend()
     figure.supxlabel("epoch")
     figure.supylabel("loss")

@@ -1,7 +1,6 @@
 """Wrong and unusual answers for the clinic.
 
-Each case's first variant is the code as issued, with one name changed so that it is graded. All of
-a case's checks train, so its right answers are marked `training=True` too.
+Each case's first variant is the code as issued, with one name changed so that it is graded.
 """
 
 import keras
@@ -11,7 +10,70 @@ from keras import layers
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "diagnose: -1 -> 1": "Nearly every run that learns is below 2 by its second epoch.",
+    "diagnose: max(loss) > 2.6 -> max(loss) >= 2.6": "No run lies exactly on the threshold.",
+    "diagnose: 2.6 -> 5.2": "The other sign of a high rate finds enough of those runs.",
+    "diagnose: max(np.diff(loss)) > 0.1 -> max(np.diff(loss)) >= 0.1": (
+        "No run lies exactly on the threshold."
+    ),
+    "diagnose: 0.1 -> 0.2": "The other sign of a high rate finds enough of those runs.",
+    "diagnose: loss[-1] > 2.0 -> loss[-1] >= 2.0": "No run lies exactly on the threshold.",
+    "diagnose: loss[-1] > 0.8 -> loss[-1] >= 0.8": "No run lies exactly on the threshold.",
+    "diagnose: val_loss[-1] - min(val_loss) > 0.07 -> val_loss[-1] - min(val_loss) >= 0.07": (
+        "No run lies exactly on the threshold."
+    ),
+    "diagnose: 0.07 -> 0.14": (
+        "This still lies between the healthy runs and nearly all the overfit."
+    ),
+    "case_1: layers.Dense(64, activation='relu') -> layers.Dense(64)": (
+        "A linear layer reads enough digits."
+    ),
+    "case_1: 64 -> 65": "Another size learns as well.",
+    "case_1: 'relu' -> 'tanh'": "Either activation learns.",
+    "case_1: 'softmax' -> 'sigmoid'": "Keras takes this loss from the scores before the sigmoid.",
+    "case_1: 0.1 -> 0.2": "Twice the rate is still sound.",
+    "case_2: layers.Dense(80, activation='relu') -> layers.Dense(80)": (
+        "A linear layer reads enough digits."
+    ),
+    "case_2: 80 -> 81": "Another size learns as well.",
+    "case_2: 'relu' -> 'tanh'": "Either activation learns.",
+    "case_2: 'softmax' -> 'sigmoid'": "Keras takes this loss from the scores before the sigmoid.",
+    "case_2: 'rmsprop' -> 'sgd'": "Plain descent is fast enough here.",
+    "case_2: 'categorical_crossentropy' -> 'mse'": "Squared error on probabilities learns too.",
+    "case_3: layers.Dense(48, activation='relu') -> layers.Dense(48)": (
+        "A linear layer reads enough digits."
+    ),
+    "case_3: 48 -> 49": "Another size learns as well.",
+    "case_3: 'relu' -> 'tanh'": "Either activation learns.",
+    "case_3: 'softmax' -> 'sigmoid'": "Keras takes this loss from the scores before the sigmoid.",
+    "case_3: 0.002 -> 0.004": "Twice the rate is still sound.",
+    "case_3: 'categorical_crossentropy' -> 'mse'": "Squared error on probabilities learns too.",
+    "case_4: layers.Dense(48, activation='relu') -> layers.Dense(48)": (
+        "A linear layer reads enough digits."
+    ),
+    "case_4: 48 -> 49": "Another size learns as well.",
+    "case_4: 'relu' -> 'tanh'": "Either activation learns.",
+    "case_4: 8 -> 9": "Another size learns as well.",
+    "case_4: 'softmax' -> 'sigmoid'": "Keras takes this loss from the scores before the sigmoid.",
+    "case_4: 'categorical_crossentropy' -> 'mse'": "Squared error on probabilities learns too.",
+    "case_5: layers.Dense(72, activation='relu') -> layers.Dense(72)": (
+        "A linear layer reads enough digits."
+    ),
+    "case_5: 72 -> 73": "Another size learns as well.",
+    "case_5: 'relu' -> 'tanh'": "Either activation learns.",
+    "case_5: 'softmax' -> 'sigmoid'": "Keras takes this loss from the scores before the sigmoid.",
+    "case_5: 'adam' -> 'sgd'": "Plain descent is fast enough here.",
+    "case_5: 'categorical_crossentropy' -> 'mse'": "Squared error on probabilities learns too.",
+    "case_6: layers.Dense(64, activation='tanh') -> layers.Dense(64)": (
+        "A linear layer reads enough digits."
+    ),
+    "case_6: 64 -> 65": "Another size learns as well.",
+    "case_6: 'tanh' -> 'relu'": "Either activation learns.",
+    "case_6: 'softmax' -> 'sigmoid'": "Keras takes this loss from the scores before the sigmoid.",
+    "case_6: 'adam' -> 'sgd'": "Plain descent is fast enough here.",
+    "case_6: 'categorical_crossentropy' -> 'mse'": "Squared error on probabilities learns too.",
+}
 
 
 def network(
@@ -269,20 +331,20 @@ def blank_pixels_divided_by_zero(images, labels, new_images):
     return trained(model, images, labels, new_images, lambda i: (as_bytes(i) - mean) / std)
 
 
-@right("case_1", training=True)
+@right("case_1")
 def rescaling_layer(images, labels, new_images):
     model = network([64], "relu", keras.optimizers.SGD(0.1), [layers.Rescaling(1 / 255)])
     return trained(model, images, labels, new_images, as_bytes)
 
 
-@right("case_1", training=True)
+@right("case_1")
 def standardized(images, labels, new_images):
     mean, std = images.mean(), images.std()
     model = network([64], "relu", keras.optimizers.SGD(0.1))
     return trained(model, images, labels, new_images, lambda i: (as_bytes(i) - mean) / std)
 
 
-@right("case_1", training=True)
+@right("case_1")
 def each_pixel_standardized(images, labels, new_images):
     mean, std = as_bytes(images).mean(axis=0), as_bytes(images).std(axis=0) + 1e-7
     model = network([64], "relu", keras.optimizers.SGD(0.1))
@@ -317,13 +379,13 @@ def mean_image_of_each_digit(images, labels, new_images):
     return means, prepare(new_images)
 
 
-@right("case_2", training=True)
+@right("case_2")
 def not_shuffled(images, labels, new_images):
     model = network([80], "relu", "rmsprop")
     return trained(model, images, labels, new_images)
 
 
-@right("case_2", training=True)
+@right("case_2")
 def same_seed_twice(images, labels, new_images):
     x, y = (np.random.default_rng(3).permutation(part) for part in (images, labels))
     return trained(network([80], "relu", "rmsprop"), x, y, new_images)
@@ -357,20 +419,20 @@ def low_rate_for_many_epochs(images, labels, new_images):
     return trained(model, images, labels, new_images, epochs=20)
 
 
-@wrong("case_3", "never trained", training=True)
+@wrong("case_3", "never called")
 def weights_solved_without_fit(images, labels, new_images):
     model = network([], None, "adam")
     least_squares(model, images, labels)
     return model, prepare(new_images)
 
 
-@right("case_3", training=True)
+@right("case_3")
 def rate_of_a_hundredth(images, labels, new_images):
     model = network([48, 48], "relu", keras.optimizers.Adam(0.01))
     return trained(model, images, labels, new_images)
 
 
-@right("case_3", training=True)
+@right("case_3")
 def plain_descent(images, labels, new_images):
     model = network([48, 48], "relu", keras.optimizers.SGD(0.1))
     return trained(model, images, labels, new_images)
@@ -399,13 +461,13 @@ def another_model_trained(images, labels, new_images):
     return network([48], "relu", "adam"), rows
 
 
-@right("case_4", training=True)
+@right("case_4")
 def tanh_layers(images, labels, new_images):
     model = network([48] * 8, "tanh", "adam")
     return trained(model, images, labels, new_images)
 
 
-@right("case_4", training=True)
+@right("case_4")
 def sigmoids_normalized(images, labels, new_images):
     stack = []
     for _ in range(8):
@@ -414,7 +476,7 @@ def sigmoids_normalized(images, labels, new_images):
     return trained(model, images, labels, new_images)
 
 
-@right("case_4", training=True)
+@right("case_4")
 def one_sigmoid_layer(images, labels, new_images):
     model = network([48], "sigmoid", "adam")
     return trained(model, images, labels, new_images)
@@ -447,20 +509,20 @@ def predictions_for_rows(images, labels, new_images):
     return model, model.predict(rows, verbose=0)
 
 
-@right("case_5", training=True)
+@right("case_5")
 def loss_from_logits(images, labels, new_images):
     loss = keras.losses.CategoricalCrossentropy(from_logits=True)
     model = network([72], "relu", "adam", last=None, loss=loss)
     return trained(model, images, labels, new_images)
 
 
-@right("case_5", training=True)
+@right("case_5")
 def squared_error_on_scores(images, labels, new_images):
     model = network([72], "relu", "adam", last=None, loss="mse")
     return trained(model, images, labels, new_images)
 
 
-@right("case_5", training=True)
+@right("case_5")
 def digits_and_whole_images(images, labels, new_images):
     model = keras.Sequential([layers.Flatten(), layers.Dense(72, "relu"), layers.Dense(10)])
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
@@ -500,14 +562,14 @@ def weights_solved_after_a_token_fit(images, labels, new_images):
     return model, prepare(new_images)
 
 
-@right("case_6", training=True)
+@right("case_6")
 def small_random_weights(images, labels, new_images):
     first, last = (keras.initializers.RandomNormal(stddev=0.01) for _ in range(2))
     model = started_with(first, last)
     return trained(model, images, labels, new_images)
 
 
-@right("case_6", training=True)
+@right("case_6")
 def only_the_first_layer_random(images, labels, new_images):
     model = started_with("he_normal", keras.initializers.Constant(0.01))
     return trained(model, images, labels, new_images)

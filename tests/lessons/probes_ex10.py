@@ -30,3 +30,24 @@ def updates(model):
 def losses_of_steps(model, x, y, steps):
     """The loss on all of x and y before each update, and after the last."""
     return model.fit(x, y, batch_size=len(x), epochs=steps + 1, verbose=0).history["loss"]
+
+
+class Reached(BaseException):
+    """Not an Exception, so that a case's own `except Exception` lets it through."""
+
+
+def reaches_fit(case, *arguments):
+    """Whether the case calls `fit`. It is stopped there, so this costs no training."""
+    import keras
+
+    def stop(*_, **__):
+        raise Reached
+
+    fit, keras.Model.fit = keras.Model.fit, stop
+    try:
+        case(*arguments)
+    except Reached:
+        return True
+    finally:
+        keras.Model.fit = fit
+    return False

@@ -68,6 +68,7 @@ HINTS = {
         "`keras.losses.CategoricalCrossentropy(from_logits=True)`.",
     ],
     "case_6": [
+        "Use `examine`. Would you expect every output of an untrained network to be the same?",
         "After training, print `model.layers[0].get_weights()[0][400]`: the weight from one pixel "
         "to each hidden unit.",
         "The weights all start equal, so every hidden unit gets the same gradient, and they stay "
@@ -276,6 +277,14 @@ def drawn(rng, name, count):
     return part["x"][chosen], part["y"][chosen]
 
 
+def expect_a_call_of_fit(student, case):
+    images, digits = drawn(student.rng, "mnist_train", 400)
+    labels = np.eye(10, dtype="float32")[digits]
+    assert student.probe(probes_ex10.reaches_fit, case, images, labels, images[:100]), (
+        "No Keras model was trained: `fit` was never called."
+    )
+
+
 def attempt(student, case, rows, new_rows):
     """Run a case. Give the record of its training, its new rows, its scores and the true digits."""
     images, digits = drawn(student.rng, "mnist_train", rows)
@@ -299,8 +308,8 @@ def attempt(student, case, rows, new_rows):
     return run, x, scores, new_digits
 
 
-def expect_a_trained_model(student, case):
-    """On so few rows that the record keeps them. How well it learns is for `expect_a_cure`."""
+def expect_rows_prepared_alike(student, case):
+    """A short run, on so few rows that the record of `fit` keeps them."""
     run, x, _, _ = attempt(student, case, rows=400, new_rows=100)
     if (trained := run.fits[-1][0].x) is not None:
         # A ReLU network gives much the same answers on any scale, so accuracy would not show this.
@@ -352,9 +361,14 @@ def course_of(losses):
     return f"{losses[0]:,.2f} to {losses[-1]:,.2f}"
 
 
+@task("case_1")
+def test_case_1_gets_as_far_as_fit(student):
+    expect_a_call_of_fit(student, student.case_1)
+
+
 @task("case_1", training=True)
-def test_case_1_gives_a_trained_model(student):
-    expect_a_trained_model(student, student.case_1)
+def test_case_1_gives_a_trained_model_and_its_rows(student):
+    expect_rows_prepared_alike(student, student.case_1)
 
 
 @task("case_1", points=2, training=True)
@@ -362,9 +376,14 @@ def test_case_1_is_cured(student):
     expect_a_cure(student, student.case_1)
 
 
+@task("case_2")
+def test_case_2_gets_as_far_as_fit(student):
+    expect_a_call_of_fit(student, student.case_2)
+
+
 @task("case_2", training=True)
-def test_case_2_gives_a_trained_model(student):
-    expect_a_trained_model(student, student.case_2)
+def test_case_2_gives_a_trained_model_and_its_rows(student):
+    expect_rows_prepared_alike(student, student.case_2)
 
 
 @task("case_2", points=2, training=True)
@@ -372,9 +391,14 @@ def test_case_2_is_cured(student):
     expect_a_cure(student, student.case_2)
 
 
+@task("case_3")
+def test_case_3_gets_as_far_as_fit(student):
+    expect_a_call_of_fit(student, student.case_3)
+
+
 @task("case_3", training=True)
-def test_case_3_gives_a_trained_model(student):
-    expect_a_trained_model(student, student.case_3)
+def test_case_3_gives_a_trained_model_and_its_rows(student):
+    expect_rows_prepared_alike(student, student.case_3)
 
 
 @task("case_3", points=2, training=True)
@@ -382,9 +406,14 @@ def test_case_3_is_cured(student):
     expect_a_cure(student, student.case_3)
 
 
+@task("case_4")
+def test_case_4_gets_as_far_as_fit(student):
+    expect_a_call_of_fit(student, student.case_4)
+
+
 @task("case_4", training=True)
-def test_case_4_gives_a_trained_model(student):
-    expect_a_trained_model(student, student.case_4)
+def test_case_4_gives_a_trained_model_and_its_rows(student):
+    expect_rows_prepared_alike(student, student.case_4)
 
 
 @task("case_4", points=2, training=True)
@@ -392,9 +421,14 @@ def test_case_4_is_cured(student):
     expect_a_cure(student, student.case_4)
 
 
+@task("case_5")
+def test_case_5_gets_as_far_as_fit(student):
+    expect_a_call_of_fit(student, student.case_5)
+
+
 @task("case_5", training=True)
-def test_case_5_gives_a_trained_model(student):
-    expect_a_trained_model(student, student.case_5)
+def test_case_5_gives_a_trained_model_and_its_rows(student):
+    expect_rows_prepared_alike(student, student.case_5)
 
 
 @task("case_5", points=2, training=True)
@@ -402,9 +436,14 @@ def test_case_5_is_cured(student):
     expect_a_cure(student, student.case_5)
 
 
+@task("case_6")
+def test_case_6_gets_as_far_as_fit(student):
+    expect_a_call_of_fit(student, student.case_6)
+
+
 @task("case_6", training=True)
-def test_case_6_gives_a_trained_model(student):
-    expect_a_trained_model(student, student.case_6)
+def test_case_6_gives_a_trained_model_and_its_rows(student):
+    expect_rows_prepared_alike(student, student.case_6)
 
 
 @task("case_6", points=2, training=True)
