@@ -401,7 +401,7 @@ def case_notes() -> str:
     """
     # BEGIN SOLUTION
     return """The loss before training tells them apart, because no step has been taken yet, so the
-    learning rate cannot have affected it. In case 1 it is already about a hundred: pixels of up to
+    learning rate cannot have affected it. In case 1 it is already over a hundred: pixels of up to
     255 give huge scores, so the network is sure of wrong answers, and its gradients are huge too.
     Dividing the pixels by 255 shrinks both. In case 3 it is close to 2.3, so the start is sound
     and the steps do the harm. A smaller rate keeps each step within the range where the gradient

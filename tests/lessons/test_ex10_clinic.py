@@ -52,7 +52,7 @@ HINTS = {
     "case_3": [
         "Use `examine`. Is the loss sound before training? If so, the updates do the harm.",
         "The learning rate is too high. Adam moves each weight by about the rate at first, and "
-        "these weights start smaller than 0.3. Its default rate is 0.001.",
+        "no weight here starts much above 0.3. Its default rate is 0.001.",
     ],
     "case_4": [
         "Use `examine`, and compare the first layer's gradient norm with the last's.",
