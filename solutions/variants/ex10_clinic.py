@@ -374,6 +374,12 @@ def dropout_for_the_gap(images, labels, new_images):
 
 
 @wrong("case_2", "expected a Keras model", training=True)
+def function_in_place_of_the_model(images, labels, new_images):
+    model, rows = reference(images, labels, new_images)
+    return model.predict, rows
+
+
+@wrong("case_2", "never called")
 def mean_image_of_each_digit(images, labels, new_images):
     means = labels.T @ prepare(images) / labels.sum(axis=0)[:, None]
     return means, prepare(new_images)
