@@ -106,7 +106,7 @@ def test_update_restores_damaged_data(nncourse, tmp_path, name):
     verify_data(mine.data)
     restored, issued = contents(mine.data), contents(tmp_path / "instructor/data")
     assert set(restored.pop("SHA256SUMS").split()) >= set(issued.pop("SHA256SUMS").split())
-    assert restored == issued
+    assert restored == {name: content for name, content in issued.items() if ".py" not in name}
 
 
 def test_reset_keeps_every_earlier_version(nncourse, tmp_path):

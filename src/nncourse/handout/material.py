@@ -71,6 +71,7 @@ def material(
         if settings:
             files[lesson.settings.relative_to(course.root).as_posix()] = settings.to_toml(lesson)
     names = [name for name in data_files(course.data) if not HIDDEN.match(name)]
+    names = [name for name in names if not name.endswith(".py")]  # the scripts that built it
     if chosen != course.lessons:
         words = {"readme"} | code_words(files)
         names = [name for name in names if data_set(name) in words]
