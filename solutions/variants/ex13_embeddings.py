@@ -149,6 +149,14 @@ def own_cosine_zeroed(table, word, count):
     return np.argsort(-cosines)[:count]
 
 
+@wrong("attend", "padding that scores 5")
+def largest_of_all_the_places(vectors, mask, query):
+    scores = vectors @ query
+    raised = np.exp(scores - scores.max(axis=1, keepdims=True)) * mask
+    weights = raised / raised.sum(axis=1, keepdims=True)
+    return (weights[:, :, None] * vectors).sum(axis=1), weights
+
+
 @wrong("nearest", "by its id")
 def first_dropped(table, word, count):
     return np.argsort(-table @ table[word] / np.linalg.norm(table, axis=1))[1 : count + 1]

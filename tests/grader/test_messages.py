@@ -30,6 +30,12 @@ def told(launcher, body, start=START):
         ("helper = helper(values)\nreturn helper", "hides the function helper"),
         ("sum = 0\nreturn [sum(values)]", "hides the function sum"),
         ("x = np.ones(2)\nx.reshape(2, 1)\nreturn x[0, 0]", "`reshape` gives a new array"),
+        ("return [v == np.nan for v in values]", "nan equals nothing"),
+        ("return [values[0] > 0 & values[0] < 0]", "Bracket each comparison"),
+        ("import pandas\ns = pandas.Series([1], [7])\nreturn s[0]", "by their labels"),
+        ("class A:\n    def f(self): return self.query\nreturn A().f()", "set `self.query`"),
+        ("class A:\n    def f(self): pass\nreturn A().f(1)", "given `self` automatically"),
+        ("def option(): return b\nreturn option()", 'in quotes: "b"'),
         ("2 * values[0]", "neither keeps it nor returns it"),
     ],
 )

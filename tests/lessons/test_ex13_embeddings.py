@@ -178,7 +178,12 @@ def test_padding_makes_no_difference_to_the_mean(student, rng):
     for count, length, width in ((3, 7, 4), (1, 6, 2)):
         vectors, mask = rng.uniform(1, 5, (count, length, width)), some_mask(rng, count, length)
         full = student.masked_mean(vectors, np.ones_like(mask))
-        expect.close(full, vectors.mean(axis=1), "With no padding, the mean", tolerance=1e-5)
+        plain = vectors.mean(axis=1)
+        mistakes = {
+            "That divides by the words of all the reviews. Count each one's own.": plain / count,
+            "That divides twice: `mean` already divides by the length.": plain / length,
+        }
+        expect.close(full, plain, "With no padding, the mean", mistakes, tolerance=1e-5)
         means = expect.array(student.masked_mean(vectors, mask), (count, width))
         other = student.masked_mean(np.where(mask[..., None], vectors, -vectors), mask)
         assert expect.matches(other, means, 1e-5), (
@@ -187,7 +192,8 @@ def test_padding_makes_no_difference_to_the_mean(student, rng):
         for mean, review, is_word in zip(means, vectors, mask, strict=True):
             what = f"For {is_word.sum()} words padded to {length}, the mean"
             otherwise = "The same words, with no padding, have the expected mean."
-            expect.close(mean, review[is_word].mean(axis=0), what, None, otherwise, 1e-5)
+            mistakes = {"What is the sum divided by?": review[is_word].sum(axis=0) / length}
+            expect.close(mean, review[is_word].mean(axis=0), what, mistakes, otherwise, 1e-5)
 
 
 def table_with_order(rng, size):
@@ -210,7 +216,10 @@ def test_words_are_ranked_by_their_angle(student, rng):
         assert np.isin(found, order).all(), (
             f"The result holds {found[~np.isin(found, order)][0]:.3g}, which is not a row's id."
         )
-        assert word not in found, f"The result holds {word}, the word itself. Leave it out."
+        is_shifted = expect.matches(found, (others - (others > word))[:count])
+        assert word not in found or is_shifted, (
+            f"The result holds {word}, the word itself. Leave it out."
+        )
         columns = table / np.linalg.norm(table, axis=0)
         keys = {
             "That is the order of the dot products, which favours long vectors. "
@@ -350,6 +359,17 @@ def test_extreme_scores_do_not_overflow(student, rng):
     expect_extremes_to_work(attended(student, case)[1], case, 1000)
 
 
+@task("attend")
+def test_the_score_of_padding_plays_no_part(student):
+    vectors, mask = np.array([[[-1000.0], [-1000.0], [5.0]]]), np.array([[True, True, False]])
+    _, weights = expect.parts(student.attend(vectors, mask, np.ones(1)), "summaries", "weights")
+    assert expect.matches(weights, [[0.5, 0.5, 0]], 1e-4), (
+        f"For two words that score -1,000 and padding that scores 5, the weights are "
+        f"{describe(np.ravel(weights))}; expected 0.5, 0.5 and 0. Is the padding's score among "
+        "those of which you take the largest?"
+    )
+
+
 def layer_for(student, case):
     """A new layer, built by a first call, and then given the case's query."""
     layer, width = student.AttentionPool(), len(case.query)
@@ -444,9 +464,9 @@ def test_the_model_looks_up_pools_and_classifies(student, rng):
         f"The output has {name}; expected sigmoid.": activation(scores)
         for name, activation in models.ACTIVATIONS.items()
     }
-    mistakes["The padding is pooled with the words, so no mask reaches `pool`."] = sigmoid(
-        table[ids].mean(axis=1) @ kernel + bias
-    )
+    mistakes[
+        "The padding is pooled with the words, so no mask reaches `pool`. See `mask_zero`."
+    ] = sigmoid(table[ids].mean(axis=1) @ kernel + bias)
     outputs = student.probe(probes.outputs, model, ids)
     expect.close(outputs, sigmoid(scores), "With known weights, the output", mistakes, "", 1e-4)
 
@@ -496,7 +516,7 @@ def test_the_model_judges_reviews_that_it_has_not_seen(student):
         f"The model gets {accuracy:.1%} of the test reviews right; expected at least "
         f"{TEST_ACCURACY:.0%}. It gets about {on_seen:.0%} of the training reviews right, after "
         f"{run.steps:,} updates from a learning rate of {run.learning_rates[0]:.3g}. "
-        f"Its last loss was {losses[-1]:.3g}.",
+        f"Its last loss was {losses[-1]:.3g}. Guessing gives a cross-entropy of 0.693.",
     )
 
 

@@ -179,7 +179,13 @@ def test_the_area_is_the_share_of_pairs_in_the_right_order(student, rng):
         "That is the number of right pairs, not their share.": right * 13 * 47,
         "The scores were cut at 0.5 first. Compare them as they are.": area(scores >= 0.5, late),
     }
-    expect.close(student.auc(scores, late), right, mistakes=mistakes)
+    mistakes["That is divided by one count and multiplied by the other. Use brackets."] = (
+        right * 47**2
+    )
+    otherwise = (
+        "Compare every late flight with every other one. A mask, such as `late == 1`, picks them."
+    )
+    expect.close(student.auc(scores, late), right, mistakes=mistakes, otherwise=otherwise)
 
     for tied in (np.round(scores * 4) / 4, np.zeros(60)):
         mistakes = {
@@ -258,12 +264,18 @@ def test_numbers_are_scaled_by_the_training_table_and_gaps_are_marked(student, r
                     np.nan_to_num(seen, nan=known.mean()), ddof
                 ),
             }
+        assert not gaps or scaled.any(), (
+            "With gaps in `train`, every first input is 0. If its mean came out as nan: a Series's "
+            "`mean` skips gaps, but an array's does not."
+        )
         as_numpy = [by(known, 0), *mistakes[0].values()]
         ddof = 0 if any(expect.matches(scaled, answer, 1e-4) for answer in as_numpy) else 1
         expect.close(scaled, by(known, ddof), "The first input", mistakes[ddof], tolerance=1e-4)
         mistakes = {
             "The marks are the wrong way round: 1 is for a gap.": ~is_gap,
-            "No gap is marked. Look for them with `isna`, before they are filled.": np.zeros(7),
+            "No gap is marked. `isna` finds them, as long as they have not been filled.": np.zeros(
+                7
+            ),
         }
         expect.close(marks, is_gap, "The second input", mistakes)
 
@@ -350,6 +362,7 @@ def expect_probabilities(student, scores, models):
     assert not is_constant, (
         f"Every flight gets the same probability, {scores[0]:.3g}. A constant ranks no flight "
         "above another, so its AUC is 0.5, however good its accuracy."
+        + (" (Softmax over one unit always gives 1.)" if scores[0] == 1 else "")
     )
     assert scores.min() > -1e-6 and scores.max() < 1 + 1e-6, (
         f"The results run from {scores.min():.3g} to {scores.max():.3g}; expected probabilities, "
@@ -413,7 +426,17 @@ def held_out_auc(student):
     expect_made_by_keras(student, predict, sample, scores[:SAMPLE], models)
     expect_unseen_values_to_work(student, predict, sample)
     training.expect_budget(student, PARAMETERS, ROWS)  # predicting may have trained some more
-    return area(scores, table["late"][order])
+    return area(scores, table["late"][order]), observations(student)
+
+
+def observations(student):
+    """What a practitioner would look at first, if the score turns out to be low."""
+    run, said = training.runs(student)[-1], []
+    if run.fits and (largest := run.fits[0][0].largest) > 100:
+        said.append(f"`fit` was given inputs as large as {largest:,.0f}. Does anything scale them?")
+    if max(run.history.get("loss", [1])) < 1e-4:
+        said.append("The loss was 0 all along, so nothing was learned. Does it suit one output?")
+    return said
 
 
 @task("solve", training=True, seconds=SECONDS)
@@ -422,10 +445,10 @@ def test_a_trained_keras_model_predicts_from_what_is_known_in_time(student):
 
 
 def expect_tier(student, tier, advice):
-    score = student.shared(held_out_auc)
+    score, seen = student.shared(held_out_auc)
     shown = np.floor(score * 10_000) / 10_000  # so that a near miss never reads as enough
     message = f"The AUC on new flights is {shown:.4f}; tier {tier} needs {TIERS[tier]:.3f}."
-    student.at_least(f"AUC, tier {tier}", score, TIERS[tier], f"{message}\n{advice}")
+    student.at_least(f"AUC, tier {tier}", score, TIERS[tier], "\n".join([message, *seen, advice]))
 
 
 @task("solve", points=3, training=True, tier=True, seconds=SECONDS)

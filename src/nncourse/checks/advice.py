@@ -31,6 +31,16 @@ ADVICE = {
         "`reshape` keeps every number, so the sizes must multiply to the same total. Take a size "
         "from the array, as `len(x)` does, where it can vary."
     ),
+    r"^(KeyError: (np.int64.)?\d|IndexError).*row is labelled [1-9]": (
+        "pandas numbers rows by their labels, which need not run 0, 1, 2. For positions, use "
+        "`.to_numpy()`, `.iloc` or `enumerate`."
+    ),
+    r"\w\.\w+\(\) takes \d+ positional arguments? but": (
+        "A method is given `self` automatically, and that counts as one of its arguments."
+    ),
+    r"missing a required argument: 'inputs'": (
+        "A layer was called with no input. To put it in a model, give the layer without brackets."
+    ),
     r"nb_epoch": "Today this is spelled `epochs=`.",
     r"^KeyError: '(val_)?(acc|accuracy|mae|mean_absolute_error)'": (
         "A history's keys copy the spelling that `compile` was given: `metrics=['mae']` gives "
@@ -59,8 +69,8 @@ ADVICE = {
         "Which of the two has a shape that you did not mean?"
     ),
     r"could not be broadcast": (
-        "`*`, `+` and `-` work element by element, so the shapes must match, counting from the "
-        "last size. (The matrix product is `@`.)"
+        "`*`, `/`, `+` and `-` work element by element, so the shapes must match, counting from "
+        "the last size. `[:, None]` or `keepdims=True` gives a column; `@` is the matrix product."
     ),
     r"bitwise_xor|operand type.* for \^": "A power is written `**`, not `^`.",
     r"'NoneType' object": (
@@ -101,7 +111,11 @@ def explain(failure: Failure) -> str:
         text = _shortened(failure.message)
     else:
         error = f"{failure.kind[:80]}: {failure.message[:4000]}".rstrip(": ")
-        advice = [words for pattern, words in ADVICE.items() if re.search(pattern, error)]
+        advice = [
+            words
+            for pattern, words in ADVICE.items()
+            if re.search(pattern, f"{error} {failure.values}")
+        ]
         if failure.suggestion and (not advice or not advice[0].startswith("Today")):
             advice = [failure.suggestion[:200]]
             error = error.partition("\n")[0] if failure.kind == "AttributeError" else error

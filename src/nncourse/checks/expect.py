@@ -89,6 +89,13 @@ def close(
     causes = [
         cause for cause, wrong in (mistakes or {}).items() if matches(actual, wrong, tolerance)
     ]
+    if (
+        not causes
+        and expected.size > 3
+        and actual.any()
+        and matches(actual, np.trunc(expected + 0.0))
+    ):
+        causes = ["The fractions were cut off, as they are in an array of integers."]
     raise AssertionError(
         f"{what} is {actual[worst]:.6g}{where}; expected {float(expected[worst]):.6g}.\n"
         f"{causes[0] if causes else otherwise}".strip()

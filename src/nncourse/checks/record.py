@@ -19,6 +19,7 @@ class Rows(msgspec.Struct):
     batch_size: int
     x: Any
     y: Any
+    largest: float = 0  # the size of the largest input among the first rows, if they were arrays
 
 
 @dataclass

@@ -53,7 +53,7 @@ def verdicts(
             if missed := next((outcome for outcome in own if outcome.status != "passed"), None):
                 result.score = total(most * o.share for o in own if o.status == "passed")
                 result.status, result.location, result.check = "failed", missed.place, missed.check
-                result.message = f"For the next tier: {missed.message}"
+                result.message = f"To reach the next tier: {missed.message}"
                 result.mistake = missed.mistake
             elif result.kind == "written" and most:
                 result.status, result.score, result.message = "pending", 0, "A person marks this."

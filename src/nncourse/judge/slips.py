@@ -26,6 +26,7 @@ def slips(definition: Statement, functions: Collection[str]) -> list[str]:
                 *_hidden_functions(function, functions),
                 *_layers_used_twice(function),
                 *_results_thrown_away(function),
+                *_comparisons_that_mislead(function),
             ]:
                 line = definition.place.line + getattr(node, "lineno", 1) - 1
                 found.append(f"Line {line}: {words}")
@@ -110,7 +111,21 @@ def _results_thrown_away(function: ast.FunctionDef) -> Iterator[Slip]:
         match node.value:
             case ast.Call(ast.Attribute(attr="reshape" | "astype" | "flatten" | "copy" as method)):
                 yield node, f"`{method}` gives a new array and changes nothing. Keep its result."
+            case ast.Call(
+                ast.Attribute(attr="fillna" | "dropna" | "drop" as method), keywords=named
+            ) if "inplace" not in [word.arg for word in named]:
+                yield node, f"`{method}` gives a new table and changes nothing. Keep its result."
             case ast.Compare(ops=[ast.Eq()]):
                 yield node, "`==` only compares. To give something a value, write `=`."
             case ast.BinOp():
                 yield node, "this works out a value, but neither keeps it nor returns it."
+
+
+def _comparisons_that_mislead(function: ast.FunctionDef) -> Iterator[Slip]:
+    for node in (node for node in ast.walk(function) if isinstance(node, ast.Compare)):
+        for side in node.comparators:
+            match side:
+                case ast.Attribute(attr="nan"):
+                    yield node, "nan equals nothing, not even itself. Ask `np.isnan` or `.isna()`."
+                case ast.BinOp(ast.Constant(), ast.BitAnd() | ast.BitOr()):
+                    yield node, "`&` and `|` are done before comparing. Bracket each comparison."

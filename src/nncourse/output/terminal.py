@@ -100,7 +100,7 @@ def print_lesson(lesson: Lesson, result: LessonResult, folder: Path) -> None:
             f"{'at least' if measured.higher_is_better else 'at most'} {figure(measured.threshold)}"
         )
         line = f"Measured {name}: {figure(measured.value)} (needs {bound})"
-        console.print(line, style="dim")
+        console.print(line + (", on a second try" if measured.attempt else ""), style="dim")
     for note in result.notes:
         print_indented(Text(f"Note: {plain(note)}", "dim"))
     console.print()

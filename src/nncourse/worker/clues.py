@@ -37,6 +37,10 @@ def _kind(value: Any) -> str:
         return f"an array {value.shape}{numbers}"
     if type(value).__module__.startswith("tensorflow") and hasattr(value, "dtype"):
         return f"a tensor {tuple(value.shape)} of {value.dtype.name}"
+    if type(value).__module__.startswith("pandas") and hasattr(value, "index"):
+        return (
+            f"a {type(value).__name__} {value.shape} whose first row is labelled {value.index[0]}"
+        )
     if type(value) in (list, tuple, dict):
         return f"a {type(value).__name__} of {len(value)}"
     if type(value) is float or isinstance(value, np.floating):
@@ -62,6 +66,8 @@ def name_meant(error: BaseException, frame: FrameType | None) -> str:
             return f"Nothing has imported it. Add `import {full} as {name}` at the top."
         if name in ("numpy", "math", "random"):
             return f"Nothing has imported it under that name. Add `import {name}` at the top."
+        if frame and len(name) == 1 and frame.f_code.co_names == (name,) and not frame.f_locals:
+            return f'To give the letter itself, put it in quotes: "{name}".'
         options, owner = known, None
     else:
         options, owner = dir(error.obj), error.obj
@@ -74,6 +80,13 @@ def name_meant(error: BaseException, frame: FrameType | None) -> str:
         return (
             f"A tensor has no such method. Use `ops.{name.replace('astype', 'cast')}(tensor, ...)`."
         )
+    if (
+        frame
+        and owner is not None
+        and frame.f_locals.get("self") is owner
+        and not get_close_matches(name, options, 1, cutoff=0.85)
+    ):
+        return f"Nothing has set `self.{name}`. A method keeps a value only if it writes `self.`."
     if type(owner) in (list, tuple) and hasattr(np.ndarray, name):
         return f"Arrays have `{name}`, but this is a {type(owner).__name__}. `np.array` makes one."
     is_lookup = isinstance(error, NameError) or isinstance(owner, ModuleType | np.ndarray)

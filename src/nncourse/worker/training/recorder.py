@@ -127,7 +127,11 @@ def _rows(x: Any, y: Any, batch_size: int | None, steps: int | None) -> Seen | N
     x, y = keras.tree.flatten(x)[0], np.asarray(keras.tree.flatten(y)[0])
     size = batch_size or (-(-len(y) // steps) if steps else 32)
     is_small = np.prod(np.shape(x)) <= MAX_TRACED_VALUES
-    return _seen(len(y), size, np.asarray(x), y) if is_small else _seen(len(y), size)
+    seen = _seen(len(y), size, np.asarray(x), y) if is_small else _seen(len(y), size)
+    first = np.asarray(x[:100])
+    return seen | {
+        "largest": float(np.abs(first).max(initial=0)) if first.dtype.kind == "f" else 0.0
+    }
 
 
 def _rows_in_batches(batches: Any) -> Seen | None:
