@@ -176,7 +176,7 @@ def test_every_step_trains_on_the_same_batch(student, rng):
         otherwise = (
             "The first step is right. Does every later one use the same rows?"
             if expect.matches(losses[0], expected[0], 1e-4)
-            else "Even the first is not the model's loss on the first 32 rows and their labels."
+            else "The first differs too: it should be the loss on the first 32 rows, untrained."
         )
         expect.close(losses, expected[:-1], "The loss", mistakes, otherwise, tolerance=1e-4)
 
@@ -331,9 +331,13 @@ def expect_a_cure(student, case):
     story = f"From the first epoch to the last, the training loss went from {course_of(loss)}"
     if "val_loss" in run.history:
         story += f", and the validation loss from {course_of(run.history['val_loss'])}"
-    story += ". Guessing gives a cross-entropy of 2.30."
-
+    story += "."
     accuracy = np.mean(scores.argmax(axis=1) == digits)
+    if not np.isfinite(loss).all():
+        story += " nan is not a number: it comes of sums such as 0 / 0, and then spreads."
+    elif accuracy < ACCURACY and models.loss_name(student, run.model, 10).startswith("categorical"):
+        story += " Guessing gives a cross-entropy of 2.30."
+
     student.at_least(
         f"accuracy, {name}",
         accuracy,

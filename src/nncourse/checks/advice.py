@@ -41,6 +41,14 @@ ADVICE = {
     r"missing a required argument: 'inputs'": (
         "A layer was called with no input. To put it in a model, give the layer without brackets."
     ),
+    r"Attempt to convert a value \(None\)|No gradients provided": (
+        "If this is a gradient: a tape gives None for what it could not follow. It follows "
+        "`model(x)` and `keras.ops` inside its `with` block, but not `predict` or NumPy."
+    ),
+    r"`output` must have rank \(ndim\) `target.ndim - 1`|`output` must have the same": (
+        "The labels do not suit the loss or the output. 'categorical_crossentropy' takes one-hot "
+        "rows, and 'sparse_categorical_crossentropy' takes class numbers."
+    ),
     r"nb_epoch": "Today this is spelled `epochs=`.",
     r"^KeyError: '(val_)?(acc|accuracy|mae|mean_absolute_error)'": (
         "A history's keys copy the spelling that `compile` was given: `metrics=['mae']` gives "
@@ -81,7 +89,7 @@ ADVICE = {
         "The names on the left must match the number of values."
     ),
     r"out of bounds for axis|index out of range": (
-        "Indices run from 0 to one less than the length."
+        "Indices run from 0 to one less than the length, which may differ from call to call."
     ),
     r"^OverflowError": "`math` stops on overflow. NumPy's functions, such as `np.exp`, go on.",
     r"^NameError": "Check the spelling, and that this file defines or imports that name.",

@@ -120,8 +120,8 @@ class Host:
             if self._snapshot((arguments, keywords)) != before:
                 raise guards.Forbidden(
                     f"{request.function.name} changed an argument that it was given, so the "
-                    "caller's data is no longer the same. `x += ...`, `x[i] = ...` and "
-                    "`x.append(...)` work in place: compute a new value, or copy first. "
+                    "caller's data is no longer the same. `x += ...`, `x[i] = ...`, `append`, "
+                    "`sort` and `shuffle` work in place: compute a new value, or copy first. "
                     "A copy of a list still holds the very same lists and arrays."
                 )
         if request.keep:

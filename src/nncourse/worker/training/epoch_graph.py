@@ -67,7 +67,8 @@ def _compilation(model: keras.Model) -> object:
 
 def _build(model: keras.Model, batches: Batches) -> None:
     """Make every variable now: one made while tracing would cost a second trace."""
-    if not any(model._get_unbuilt_components()):
+    parts = [*model._flatten_layers(), model._compile_metrics, model._compile_loss, model.optimizer]
+    if all(part.built for part in parts if part is not None):
         return
     inputs, targets = batches.sample()
     outputs = model(inputs, training=False)
