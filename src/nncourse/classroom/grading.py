@@ -21,6 +21,7 @@ from nncourse.classroom.platforms import Person, find_students, one_line
 from nncourse.classroom.review import review_overrides
 from nncourse.classroom.runner import Pool, affordable_jobs, local_pool
 from nncourse.course import Course, Lesson
+from nncourse.datafiles import verify_data
 from nncourse.errors import UsageError
 from nncourse.judge.grade import grade_lesson
 from nncourse.judge.options import Options
@@ -28,7 +29,7 @@ from nncourse.judge.places import as_saved
 from nncourse.judge.store import Store, fingerprint, versions
 from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import Launcher
-from nncourse.process.sandbox import sandboxed_launcher
+from nncourse.process.sandbox import require_bubblewrap
 from nncourse.settings import FILENAME, Settings
 
 
@@ -51,6 +52,9 @@ class ClassRun:
     def run(self) -> ClassReport:
         self._check_options()
         self.course.verify_hidden()
+        verify_data(self.course.data)
+        if self.sandboxed and not self.scheduler:
+            require_bubblewrap()
         with self.folder.locked():
             return self._run(Memory.read(self.folder, self.course))
 
@@ -192,10 +196,8 @@ class ClassRun:
     ) -> tuple[Scheme, list[str]]:
         if any(lesson.uses_keras for lesson in lessons) and not self.scheduler:
             ensure_keras(self.course, lambda text: print(f"Now {text}.", file=sys.stderr))
-        # No student's code runs here. Asking for the sandbox stops a run that lacks one early.
-        launch = sandboxed_launcher if self.sandboxed and not self.scheduler else Launcher
         options = Options(settings=settings, hidden=True)
-        with launch(self.course) as launcher:
+        with Launcher(self.course) as launcher:  # no worker starts for a missing file
             blanks = {x.name: grade_lesson(x, None, launcher, options=options) for x in lessons}
         for name in (name for name, blank in blanks.items() if not blank.max_score):
             raise UsageError(f"No task of {name} is worth a point. Leave the lesson out.")

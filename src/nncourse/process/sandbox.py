@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nncourse.course import PACKAGE, Course
-from nncourse.datafiles import is_held_out, verify_data
+from nncourse.datafiles import is_held_out
 from nncourse.errors import GraderFault, UsageError
 from nncourse.process.confine import JAIL, SCRATCH, SCRATCH_BYTES
 from nncourse.process.launch import Confinement, Launcher
@@ -25,8 +25,7 @@ kernel.apparmor_restrict_unprivileged_userns is 1. To allow bubblewrap alone, ru
   sudo apparmor_parser --replace /etc/apparmor.d/bwrap"""
 
 
-def sandboxed_launcher(course: Course) -> Launcher:
-    """A launcher whose sandbox has been seen to work."""
+def require_bubblewrap() -> None:
     if sys.platform != "linux":
         raise UsageError(
             "Grading a class needs a sandbox, and so Linux: use the Dockerfile, as docs/sandbox.md "
@@ -36,7 +35,11 @@ def sandboxed_launcher(course: Course) -> Launcher:
         raise UsageError(
             f"Grading a class needs bubblewrap: `sudo apt install bubblewrap`. {WAY_OUT}"
         )
-    verify_data(course.data)
+
+
+def sandboxed_launcher(course: Course) -> Launcher:
+    """A launcher whose sandbox has been seen to work."""
+    require_bubblewrap()
     # Where namespaces may not nest, each worker gets a bubblewrap of its own.
     for nested in (True, False):
         launcher = Launcher(course, confinement(course, nested))
