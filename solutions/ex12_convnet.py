@@ -309,14 +309,14 @@ def plot_filters(convnet: keras.Model, image: np.ndarray) -> None:
     print(f"Your conv_layer differs from Keras's by at most {difference:.1g}.")
     pooled, limit = max_pool(maps, 2), np.abs(kernels).max()
     figure, grid = plt.subplots(3, 8, figsize=(10, 4.2))
-    for column, f in zip(grid.T, np.argsort(summarize(maps))[::-1], strict=False):
+    for column, f in zip(grid.T, np.argsort(summarize(maps))[::-2], strict=True):
         column[0].imshow(kernels[:, :, 0, f], cmap="RdBu_r", vmin=-limit, vmax=limit)
         column[1].imshow(maps[:, :, f], cmap="gray")
         column[2].imshow(pooled[:, :, f], cmap="gray")
     for axes, name in zip(grid[:, 0], ("filter", "map", "pooled"), strict=True):
         axes.set_ylabel(name)
     plt.setp(grid, xticks=[], yticks=[])
-    figure.suptitle("The eight learned filters that respond most to one image (red is positive)")
+    figure.suptitle("Half of the first layer's filters, strongest response first (red is positive)")
     plots.save(figure, "ex12_filters")
 
 

@@ -10,7 +10,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nncourse.authoring.variants import right, wrong
 
-HARMLESS = {}
+HARMLESS = {
+    "count_parameters: 28 -> 29": "Pooling drops the extra row, so the count is the same.",
+    "design: 28 -> 29": "Keras still takes 28 x 28 images, and the weights have the same shapes.",
+    "design: 16 -> 17": "It is within the budget, and as accurate.",
+    "design: 64 -> 65": "As filters or as the batch size, it is within the budget and as accurate.",
+    "design: 0.01 -> 0.02": "The higher rate reaches the top tier too.",
+    "design: 'softmax' -> 'sigmoid'": "Keras's loss reads the scores before either activation.",
+    "design: layers.Conv2D(filters, 3, padding='same', activation='relu') -> "
+    "layers.Conv2D(filters, 3, padding='same')": "Max pooling is not linear, so it just passes.",
+}
 
 
 @wrong("output_size", "first place is not counted")
@@ -339,17 +348,19 @@ def global_pooling_inside_an_augmenting_model(images, labels):
 
 
 @right("design")
-def strides_raw_scores_and_a_dataset(images, labels):
+def global_pooling_raw_scores_and_a_dataset(images, labels):
     x = inputs = keras.Input((28, 28, 1))
-    for filters, window, stride in [(24, 5, 2), (32, 3, 2), (32, 3, 1), (36, 3, 1)]:
-        x = layers.Conv2D(filters, window, stride, "same", use_bias=False)(x)
+    for filters in (16, 32):
+        x = layers.MaxPooling2D()(layers.Conv2D(filters, 3, padding="same")(x))
         x = layers.ReLU()(layers.BatchNormalization(momentum=0.9)(x))
-    model = keras.Model(inputs, layers.Dense(10)(layers.GlobalAveragePooling2D()(x)))
-    rate = keras.optimizers.schedules.PolynomialDecay(0.015, 3 * len(images) // 50, 0.0)
+    x = layers.GlobalMaxPooling2D()(layers.Conv2D(80, 3, activation="relu")(x))
+    model = keras.Model(inputs, layers.Dense(10)(layers.BatchNormalization(momentum=0.9)(x)))
+    rate = keras.optimizers.schedules.PolynomialDecay(0.01, 3 * len(images) // 50, 0.0)
     loss = keras.losses.CategoricalCrossentropy(from_logits=True)
     model.compile(keras.optimizers.AdamW(rate), loss, metrics=["accuracy"])
-    rows = (jitter(images), keras.utils.to_categorical(labels, 10))
-    model.fit(tf.data.Dataset.from_tensor_slices(rows).batch(50), epochs=3, verbose=0)
+    copies = np.concatenate([jitter(images) for _ in range(3)])
+    rows = copies, np.tile(keras.utils.to_categorical(labels, 10), (3, 1))
+    model.fit(tf.data.Dataset.from_tensor_slices(rows).batch(50), verbose=0)
     return model
 
 

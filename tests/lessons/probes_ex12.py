@@ -31,10 +31,19 @@ def refusal(model, images):
     return ""
 
 
+def size(model):
+    return model.count_params()
+
+
+def learnable(model):
+    """Trainable weights and frozen kernels, but not running means and the like."""
+    return [weight for weight in model.weights if weight.trainable or weight.ndim > 1]
+
+
 def has_trained_weights(model, trained, images):
     """True too of a part of a trained model, a model round one, or a copy from any epoch."""
     known = {weight.numpy().tobytes() for other in trained for weight in other.weights}
-    if all(weight.numpy().tobytes() in known for weight in model.trainable_weights):
+    if all(weight.numpy().tobytes() in known for weight in learnable(model)):
         return True
     now = scores(model, images)
     return any(
@@ -50,11 +59,9 @@ def scores_by_epoch(model, images):
 
 
 def scores_with_random_weights(model, images, rng):
-    """What the model gives with noise for its trainable weights, and for any frozen kernels."""
     kept = model.get_weights()
-    for weight in model.weights:
-        if weight.trainable or weight.ndim > 1:
-            weight.assign(rng.normal(0, 0.1, weight.shape))
+    for weight in learnable(model):
+        weight.assign(rng.normal(0, 0.1, weight.shape))
     found = scores(model, images)
     model.set_weights(kept)
     return found

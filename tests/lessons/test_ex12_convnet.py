@@ -72,7 +72,7 @@ HINTS = {
 KINDS = {"larger_images": "question", "one_pixel_step": "question", "scrambled_pixels": "question"}
 
 PARAMETERS, PASSES = 30_000, 3
-TRIAL_IMAGES, ALL_IMAGES = 320, 20_000
+TRIAL_IMAGES, ALL_IMAGES = 640, 20_000
 CENTRED_ACCURACY = 0.6
 TIERS = {1: 0.55, 2: 0.70, 3: 0.85}
 DESIGN_SECONDS = 900  # a design may spend all its parameters on filters over full-size maps
@@ -332,6 +332,10 @@ def designed(student, count):
     assert student.probe(probes_ex12.has_trained_weights, model, trained, sample), (
         "The model that is returned has weights that `fit` never trained. Return the trained one."
     )
+    size = student.probe(probes_ex12.size, model)
+    assert size <= PARAMETERS, (
+        f"The model that is returned has {size:,} parameters, over the budget of {PARAMETERS:,}."
+    )
     if scores.min() < 0:
         assert not student.probe(probes_ex12.loss_expects_probabilities, model), (
             "Some outputs are negative, but the loss expects probabilities. "
@@ -347,16 +351,14 @@ def test_a_quick_trial_keeps_to_the_budget(student):
 
 def expect_learned(student, model, images, labels, predicted):
     """Assert that the predictions are those that `fit` taught the model."""
-    assert len(set(predicted)) > 1, (
-        f"The model gives the same class, {predicted[0]}, for every image, so it tells nothing "
-        "apart. Does its training loss fall?"
-    )
+    now = np.mean(predicted == labels)
+    if now < CENTRED_ACCURACY / 2:
+        return  # so weak a model may agree with noise by chance, and it fails on its accuracy
     at_random = student.probe(probes_ex12.scores_with_random_weights, model, images, student.rng)
     assert np.mean(at_random.argmax(axis=1) == predicted) < 0.9, (
         "The model predicts the same when its weights are replaced by noise, so its "
         "predictions do not come from what `fit` trained."
     )
-    now = np.mean(predicted == labels)
     for run in training.runs(student):
         if run.model.key == model.key and now >= CENTRED_ACCURACY:
             epochs = student.probe(probes_ex12.scores_by_epoch, model, images)
@@ -386,6 +388,10 @@ def full_training(student):
     centred, off_centre = (
         student.probe(probes_ex12.scores, model, x[order]).argmax(axis=1)
         for x in (images, moved(images))
+    )
+    assert len(set(centred)) > 1, (
+        f"The model gives the same class, {centred[0]}, for every image, so it tells nothing "
+        "apart. Does its training loss fall?"
     )
     images, labels = images[order], labels[order]
     expect_learned(student, model, images[:250], labels[:250], centred[:250])
