@@ -24,7 +24,7 @@ by keeping only the largest value of each block. It has no weights.
 Move the image, and its maps move with it. A network copes with that as far as it stops asking
 *where*: pooling blurs the place, but a Dense layer on flattened maps still has weights for each.
 
-Keras learns the filters. Here are some parts for your design; not all of them will help:
+Keras learns the filters. Here are some parts for your design; you will not need them all:
 
     keras.Input((28, 28, 1))
     layers.Conv2D(filters, 3, activation="relu")    3 x 3; padding="same" keeps the map's size
@@ -186,11 +186,11 @@ def one_pixel_step() -> str:
 
 def scrambled_pixels() -> str:
     """The pixels of every training and test image are scrambled, all in the same fixed order. A
-    Dense network and a convnet are trained afresh. Which is clearly less accurate than it was on
-    the real images? Return a letter. (Experiment 3.)
+    Dense network and a convnet are trained afresh. Over several runs, which is less accurate than
+    it was on the real images? Return a letter. (Experiment 3.)
 
-    a. Only the convnet.
-    b. Only the Dense network.
+    a. Only the convnet, by a few points.
+    b. Only the Dense network, by a few points.
     c. Both: they can do no better than guess.
     d. Neither.
     """
