@@ -122,7 +122,9 @@ class Lesson:
                     case ast.Assign([ast.Name("HINTS" | "KINDS" | "USES_KERAS" as name)], value):
                         declared[name] = ast.literal_eval(value)
         except (SyntaxError, ValueError) as error:
-            raise UsageError(f"{self.checks.name} cannot be read: {error}") from error
+            raise UsageError(
+                f"{self.checks.name} cannot be read: {error}. Are HINTS and KINDS written out?"
+            ) from error
         return declared
 
 
