@@ -209,7 +209,11 @@ def describe(value: Any, depth: int = 0) -> str:
             return f"<{type(value).__name__} of {len(value)}{kind}>"
         case list() | tuple():
             inside = ", ".join(describe(part, depth + 1) for part in value)
-            return f"[{inside}]" if isinstance(value, list) else f"({inside})"
+            return (
+                f"[{inside}]"
+                if isinstance(value, list)
+                else f"({inside}{',' if len(value) == 1 else ''})"
+            )
         case dict():
             more = ", ..." if len(value) > 4 else ""
             return f"<dict of {', '.join(map(str, list(value)[:4]))}{more}>"

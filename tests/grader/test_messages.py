@@ -36,6 +36,9 @@ def told(launcher, body, start=START):
         ("class A:\n    def f(self): return self.query\nreturn A().f()", "set `self.query`"),
         ("class A:\n    def f(self): pass\nreturn A().f(1)", "given `self` automatically"),
         ("def option(): return b\nreturn option()", 'in quotes: "b"'),
+        ("return 1 - np.ones(2).mean", "Add `()`"),
+        ("return np.ones(4).reshape(4 / 2, 2)", "`//` gives a whole number"),
+        ("class Adam: pass\nreturn [Adam()] * 2", "the very same Adam"),
         ("2 * values[0]", "neither keeps it nor returns it"),
     ],
 )

@@ -179,7 +179,8 @@ def test_each_forecast_is_compared_with_its_own_day(student, rng):
     actual = readings(rng, 4)
     result = expect.number(student.mean_miss(actual.reshape(4, 1), actual))
     assert abs(result) < 1e-9, (
-        f"All 4 forecasts are exactly right, yet the mean miss is {result:.3g}; expected 0."
+        f"All 4 forecasts are exactly right, yet the mean miss is {result:.3g}; expected 0. "
+        "Print the shape of the difference: is there one entry for each forecast?"
     )
     for count in (7, 2, 1):
         actual, sizes = readings(rng, count), rng.uniform(1.5, 4, count)
@@ -240,7 +241,7 @@ def test_only_rows_with_the_label_are_averaged(student, rng):
     for wanted in (2, 0, 5):
         rows = np.array([row for row, label in zip(x, labels, strict=True) if label == wanted])
         shapes = {
-            (): "That is one mean for all the entries. Give it an axis.",
+            (): "That is one number. Give it an axis, and a table: `x[wanted]` is one row.",
             (len(rows),): "That is one for each picked row. The axis that you name goes.",
             rows.shape: "Those are as many rows as have the label. Return their mean.",
         }
@@ -248,7 +249,7 @@ def test_only_rows_with_the_label_are_averaged(student, rng):
         mistakes = {
             "That is the mean of all the rows, whatever their label.": x.mean(axis=0),
             "That is the total of those rows. Return their mean.": sum(rows),
-            "The other rows were counted as zeros. Leave them out.": sum(rows) / len(x),
+            "That divides by all the rows, as if the others counted as zeros.": sum(rows) / len(x),
             "That is the row at position `wanted`. Pick rows by their labels.": x[wanted],
         }
         expect.close(result, sum(rows) / len(rows), mistakes=mistakes)

@@ -397,7 +397,9 @@ def test_a_tape_can_be_asked_again_and_about_any_node(student, rng):
             "The slopes of the first call were added in again. Start each call afresh.": (
                 first[0] + slopes[0]
             ),
-            "The first call was right, but this one gave 0. Keep the steps.": np.zeros(3),
+            "The first call was right, but this one gave 0. Keep the steps as they were.": np.zeros(
+                3
+            ),
             "That is the slope for the loss of the call before.": first[0],
         }
         recording.expect_slopes(slopes, loss, mistakes)
@@ -613,7 +615,7 @@ def test_every_row_is_dealt_once(student, rng):
         assert found == sizes, f"The batches have sizes {found}; expected {sizes}. {cause}"
         rows = np.concatenate(dealt)
         missing = np.setdiff1d(np.arange(count), rows)
-        assert not missing.size, f"Row {missing[0]} is in no batch. Deal every row exactly once."
+        assert not missing.size, f"Row {missing[0]} is in no batch. Deal every row, and none twice."
 
 
 @task("batches")
@@ -723,7 +725,8 @@ def test_the_network_reads_most_digits(student):
     accuracy = student.shared(accuracy_on_unseen_digits)
     message = (
         f"The network reads {accuracy:.1%} of unseen digits; expected at least 85%. "
-        "Print the losses that `train` returns, and try a rate 10 times larger or smaller."
+        "Are these the weights that `train` returned? If so, print its losses, and try a rate 10 "
+        "times larger or smaller."
     )
     student.at_least("test accuracy", accuracy, 0.85, message)
 

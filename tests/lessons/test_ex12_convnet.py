@@ -163,7 +163,7 @@ def test_the_filter_responds_to_upright_edges_alone(student):
     tiny = 1e-6 * np.abs(kernel).max()
     assert abs(kernel.sum()) <= tiny, (
         f"On an image that is 1 everywhere, the map is {kernel.sum():g}; expected 0. "
-        "An even grey has no edges."
+        "An even grey has no edges. What do the weights add up to?"
     )
     edge = np.tile([0.0, 0, 0, 1, 1, 1], (6, 1))
     upright, level = response(edge, kernel)[0], response(edge.T, kernel)[:, 0]
@@ -242,7 +242,7 @@ def test_each_block_keeps_its_largest_value(student, rng):
                 sliding.max(axis=(3, 4))[: expected.shape[0], : expected.shape[1]]
             ),
         }
-        otherwise = "Block [i, j] starts at row i * size and column j * size."
+        otherwise = "Each entry is the highest value in its block, even if that is negative."
         expect.close(found, expected, "The result", mistakes, otherwise)
 
 
@@ -406,7 +406,8 @@ def test_the_design_learns_to_tell_clothes_apart(student):
         accuracy,
         CENTRED_ACCURACY,
         f"The model gets {accuracy:.1%} of the test images right, before they are moved; "
-        f"expected at least {CENTRED_ACCURACY:.0%}. A guess gets 10%.",
+        f"expected at least {CENTRED_ACCURACY:.0%}. A guess gets 10%. "
+        "If the rate follows a schedule, its steps count batches, not epochs.",
     )
 
 
@@ -419,8 +420,8 @@ def expect_tier(student, tier):
         accuracy.moved,
         TIERS[tier],
         f"tier {tier} needs {TIERS[tier]:.0%} of the moved images right, and the model gets "
-        f"{shown:.1%}. On centred images it gets {accuracy.centred:.1%}, so moving them costs it "
-        f"{cost}.",
+        f"{shown:.1%}. The chapter says what to try next. On centred images this run gets "
+        f"{accuracy.centred:.1%}, so moving them costs it {cost}.",
     )
 
 

@@ -69,16 +69,27 @@ ADVICE = {
     ),
     r"'numpy' has no attribute '(float|int|object)'": "Today, write plain `float` or `int`.",
     r"truth value of an array": (
-        "`if`, `max`, `and` and `or` decide for one number at a time, and this is a whole array. "
-        "A comparison such as `a > 0` already works element by element."
+        "Python needs one True or False here, and got a whole array. `if`, `max`, `and`, `or` and "
+        "`a < x < b` decide for one number at a time; on arrays, use `np.maximum`, or bracketed "
+        "comparisons joined by `&` and `|`. Or was an array given where a number or a shape belongs?"
     ),
     r"matmul: Input operand|shapes .* not aligned": (
         "In `a @ b`, the last size of `a` must equal the first size of `b`. "
         "Which of the two has a shape that you did not mean?"
     ),
+    r"indexing arrays could not be broadcast": (
+        "Lists of indices are paired entry by entry, so they must be of the same length."
+    ),
+    r"'(builtin_function_or_)?method'": "A method is used without being called. Add `()` to it.",
+    r"'(numpy.)?float(64)?' object cannot be interpreted as an integer": (
+        "This needs a whole number. `/` always gives a float, and `//` gives a whole number."
+    ),
+    r"'tuple' object cannot be interpreted as an integer": (
+        "This needs one whole number, and got a tuple, such as a shape. `len(x)` is one number."
+    ),
     r"could not be broadcast": (
         "`*`, `/`, `+` and `-` work element by element, so the shapes must match, counting from "
-        "the last size. `[:, None]` or `keepdims=True` gives a column; `@` is the matrix product."
+        "the last size. Which of the two has a shape that you did not mean?"
     ),
     r"bitwise_xor|operand type.* for \^": "A power is written `**`, not `^`.",
     r"'NoneType' object": (

@@ -83,6 +83,8 @@ def close(
     actual = array(actual, expected.shape, what) if expected.shape else number(actual, what)
     if matches(actual, expected, tolerance):
         return
+    if np.asarray(actual).dtype == bool and not np.isin(expected, (0, 1)).all():
+        otherwise = "The result holds only True and False, as a comparison gives."
     actual = np.asarray(actual, dtype=float)
     worst = np.unravel_index(np.argmax(np.abs(actual - expected)), expected.shape)
     where = f" at [{', '.join(map(str, worst))}]" if worst else ""

@@ -93,7 +93,7 @@ def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
         if call.partition("(")[0] in sound:
             message += (
                 f"\nThis came from {call[:200]}, which has passed its own checks. "
-                "Are those the shapes that its docstring asks for?"
+                "Are those the arguments that its docstring asks for?"
             )
             return Setback("student", message, mistake, place, failure.output)
     return Setback("student", message, mistake, failure.place, failure.output)

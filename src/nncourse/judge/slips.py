@@ -91,6 +91,11 @@ def _layers_used_twice(function: ast.FunctionDef) -> Iterator[Slip]:
         match node:
             case ast.BinOp(ast.List(items), ast.Mult()) if any(map(is_layer, items)):
                 yield node, f"`*` repeats the very same layer, {advice}"
+            case ast.BinOp(ast.List([ast.Call(ast.Name(kind))]), ast.Mult()) if kind[0].isupper():
+                yield (
+                    node,
+                    f"`*` repeats the very same {kind}. To get several, make each in a loop.",
+                )
             case ast.List(items):
                 for name in (ast.unparse(assignment.targets[0]) for assignment in made):
                     if [*map(ast.unparse, items)].count(name) > 1:

@@ -41,6 +41,8 @@ def _kind(value: Any) -> str:
         return (
             f"a {type(value).__name__} {value.shape} whose first row is labelled {value.index[0]}"
         )
+    if type(value) in (list, tuple) and {*map(type, value)} == {np.ndarray} and len(value) < 7:
+        return f"a {type(value).__name__} of arrays {', '.join(str(a.shape) for a in value)}"
     if type(value) in (list, tuple, dict):
         return f"a {type(value).__name__} of {len(value)}"
     if type(value) is float or isinstance(value, np.floating):
