@@ -70,8 +70,8 @@ ADVICE = {
     r"'numpy' has no attribute '(float|int|object)'": "Today, write plain `float` or `int`.",
     r"truth value of an array": (
         "Python needs one True or False here, and got a whole array. `if`, `max`, `and`, `or` and "
-        "`a < x < b` decide for one number at a time; on arrays, use `np.maximum`, or bracketed "
-        "comparisons joined by `&` and `|`. Or was an array given where a number or a shape belongs?"
+        "`a < x < b` decide for one number at a time; on arrays, use `np.maximum`, or "
+        "bracketed comparisons joined by `&`. Or is an array given for a number or a shape?"
     ),
     r"matmul: Input operand|shapes .* not aligned": (
         "In `a @ b`, the last size of `a` must equal the first size of `b`. "
