@@ -20,7 +20,7 @@ def printed(celsius):
     print(celsius * 1.8 + 32)
 
 
-@wrong("to_fahrenheit", "still in Celsius")
+@wrong("to_fahrenheit", "neither keeps it nor returns it")
 def result_dropped(celsius):
     celsius * 1.8 + 32
     return celsius

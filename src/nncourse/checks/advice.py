@@ -89,7 +89,7 @@ ADVICE = {
     ),
     r"could not be broadcast": (
         "`*`, `/`, `+` and `-` work element by element, so the shapes must match, counting from "
-        "the last size. Which of the two has a shape that you did not mean?"
+        "the last size. (The matrix product is `@`.) Which shape is not the one that you meant?"
     ),
     r"bitwise_xor|operand type.* for \^": "A power is written `**`, not `^`.",
     r"'NoneType' object": (

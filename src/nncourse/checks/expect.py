@@ -97,7 +97,7 @@ def close(
         and actual.any()
         and matches(actual, np.trunc(expected + 0.0))
     ):
-        causes = ["The fractions were cut off, as they are in an array of integers."]
+        causes = ["The fractions were lost, as they are in an array of integers."]
     raise AssertionError(
         f"{what} is {actual[worst]:.6g}{where}; expected {float(expected[worst]):.6g}.\n"
         f"{causes[0] if causes else otherwise}".strip()
