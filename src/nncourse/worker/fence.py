@@ -43,8 +43,6 @@ class Fence:
         self.public = [*python, str(PACKAGE), *SYSTEM, os.environ.get("SYSTEMROOT", "/bin")]
 
     def audit(self, event: str, details: tuple[Any, ...]) -> None:
-        if event not in WATCHED or not guards.is_students_doing(sys._getframe()):
-            return
         if event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR):
             self._change(details[0])
         elif event in ("open", "os.chdir"):
@@ -109,6 +107,11 @@ def install(folder: str) -> None:
 
         return look
 
+    # This runs at every `id()`. Python calls a plain function much faster than a method.
+    def audit(event: str, details: tuple[Any, ...]) -> None:
+        if event in WATCHED and guards.is_students_doing(sys._getframe()):
+            fence.audit(event, details)
+
     # Python has no audit event for these. On Windows, those of `os.path` do not call `stat`.
     looks = [(os, "stat"), (os, "lstat"), (os, "access")]
     looks += [(os.path, name) for name in ("exists", "isfile", "isdir") if os.name == "nt"]
@@ -116,4 +119,4 @@ def install(folder: str) -> None:
         setattr(owner, name, watched(getattr(owner, name)))
     # A pool with a process for each CPU must not pass the limits on a large machine.
     os.cpu_count = os.process_cpu_count = lambda: SEEN_CPUS  # type: ignore[attr-defined]
-    sys.addaudithook(fence.audit)
+    sys.addaudithook(audit)
