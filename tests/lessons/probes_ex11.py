@@ -68,7 +68,7 @@ class MeasuredRules(dict):
         for value in (slope, *inputs):
             if not isinstance(value, np.ndarray | np.number | int | float):
                 raise TypeError(
-                    f"The rule for {operation.__name__} was given a {type(value).__name__}. "
+                    f"The rule for {operation.__name__} got type {type(value).__name__}. "
                     "A rule takes arrays: the output's slope, then each input's `.value`."
                 )
         if np.shape(slope) != (shape := np.shape(operation(*inputs))):
@@ -117,7 +117,7 @@ class ReplayTape:
         for node in inputs:
             if not hasattr(node, "value"):
                 raise TypeError(
-                    f"`apply` takes nodes, and was given a {type(node).__name__}. "
+                    f"`apply` takes nodes, and got type {type(node).__name__}. "
                     "`tape.leaf` makes a node of a constant."
                 )
         inputs = [node if isinstance(node, Traced) else Traced(node.value) for node in inputs]

@@ -656,9 +656,8 @@ def test_each_batch_moves_every_weight_by_its_own_optimizer(student, rng):
         seen = expect.items(seen, 3, "array", "The list of weights given to `gradients`")
         for at in range(3):
             mistakes = {
-                "Those are the starting weights. Keep what `step` returns, and use it next time.": (
-                    calls[0][0][at]
-                )
+                "Those are the starting weights. Call `step` after every batch, inside that loop, "
+                "and keep what it returns.": calls[0][0][at]
             }
             otherwise = "Each array should have had one step of its own optimizer for each batch."
             what = f"In batch {number}, weights[{at}]"
@@ -673,7 +672,7 @@ def test_each_batch_moves_every_weight_by_its_own_optimizer(student, rng):
     for at, found in enumerate(expect.items(last, 3, "array", "The list of weights")):
         otherwise = "Return the weights as they are after the last step."
         expect.close(found, weights[at], f"In the result, weights[{at}]", otherwise=otherwise)
-    shapes = {(epochs,): "That is one for each epoch. Keep the loss of every batch."}
+    shapes = {(epochs,): "That is one for each epoch, or one epoch's. Keep every batch's loss."}
     losses = expect.array(losses, (len(calls),), "The list of losses", shapes)
     expect.close(losses, [call[3] for call in calls], "The loss")
 

@@ -103,7 +103,10 @@ ADVICE = {
         "Indices run from 0 to one less than the length, which may differ from call to call."
     ),
     r"^OverflowError": "`math` stops on overflow. NumPy's functions, such as `np.exp`, go on.",
-    r"^NameError": "Check the spelling, and that this file defines or imports that name.",
+    r"^NameError": (
+        "Check the spelling, and that this file defines or imports that name. Text needs quotes, "
+        "and a value kept in an object needs `self.` in front."
+    ),
     r"^TypeError: save\(\)": "`np.save` stores one array. `np.savez` stores several, by name.",
     r"must end in `.weights.h5`": "`save_weights` keeps only the weights. `save` keeps it all.",
     r"is incompatible with the layer": (
