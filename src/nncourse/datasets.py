@@ -42,7 +42,8 @@ def load_mnist_rows(rows: int | None = None) -> tuple[Pair, Pair]:
     """MNIST ready for a network: float32 rows of 784 from 0 to 1, and one-hot labels."""
 
     def as_rows(part: dict[str, np.ndarray]) -> Pair:
-        pixels = np.divide(part["x"][:rows], 255, dtype="float32").reshape(-1, 784)
+        images = part["x"][:rows].reshape(-1, 784)
+        pixels = np.divide(images, 255, out=aligned_zeros(images.shape, "float32"), dtype="float32")
         return pixels, np.eye(10, dtype="float32")[part["y"][:rows]]
 
     return _load("mnist", as_rows)
@@ -101,6 +102,13 @@ def arrays(name: str) -> dict[str, np.ndarray]:
     """The read-only arrays of an `.npz` in `data/`, such as "mnist_train"; or a CSV's columns."""
     found, is_withheld = _locate(name, (".npz", *TABLES))
     return {key: value[:0] if is_withheld else value for key, value in _unpacked(*found).items()}
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: str) -> np.ndarray:
+    """An array that starts at a multiple of 64 bytes, so that TensorFlow need not copy it."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, "uint8")
+    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 def _locate(name: str, suffixes: tuple[str, ...]) -> tuple[tuple[Path, str, int], bool]:

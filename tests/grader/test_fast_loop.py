@@ -25,6 +25,7 @@ def keras():
     recorder.install(True, lambda part: None)
     yield keras
     keras.Model.fit, keras.Model.predict = recorder.stock_fit, recorder.stock_predict
+    keras.Model.evaluate = recorder.stock_evaluate
 
 
 def network(keras, inputs=6, units=8, optimizer="rmsprop", dropout=0.0, **hidden):
@@ -251,3 +252,28 @@ def test_predictions_equal_stock_predictions(keras):
     assert fast_loop.predict(model, X, 32) is not None
     expected = recorder.stock_predict(model, X, verbose=0)
     np.testing.assert_allclose(model.predict(X), expected, rtol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("metrics", [None, ["mse", "acc"]])
+def test_scores_equal_those_of_stock_evaluate(keras, metrics):
+    from nncourse.worker.training import fast_loop, recorder
+
+    model = network(keras, dropout=0.5, kernel_regularizer="l2")
+    model = keras.models.clone_model(model)
+    model.compile("adam", "binary_crossentropy", metrics=metrics)
+    assert fast_loop.evaluate(model, X, Y, 16) is not None
+    assert not model.optimizer.built
+    expected = recorder.stock_evaluate(model, X, Y, 16, verbose=0)
+    np.testing.assert_allclose(model.evaluate(X, Y, batch_size=16), expected, 1e-5, strict=True)
+
+
+def test_rows_are_read_as_they_were_when_fit_began(keras):
+    from nncourse.datasets import aligned_zeros
+
+    rows, losses = aligned_zeros(X.shape, "float32"), []
+    for spoil in (lambda *_: None, lambda *_: rows.fill(0)):
+        keras.utils.set_random_seed(1)
+        rows[:] = X
+        options = {"callbacks": [keras.callbacks.LambdaCallback(on_epoch_end=spoil)]}
+        losses.append(network(keras).fit(rows, Y, epochs=2, shuffle=False, **options).history)
+    assert losses[0] == losses[1]

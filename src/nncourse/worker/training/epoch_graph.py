@@ -8,12 +8,15 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.util import tf_stack
 
 from nncourse.patching import replaced
 from nncourse.worker.training import design
 from nncourse.worker.training.batches import Batches
 
 FUSE_FROM_WEIGHTS = 200_000  # below this, compiling costs more than it saves
+# For a small model, it halves the cost of the many small ops. It gives up oneDNN's large ones.
+LIGHT_EXECUTOR = "SINGLE_THREADED_EXECUTOR"
 
 
 @dataclass
@@ -35,7 +38,7 @@ class Epoch:
 
     def __init__(self, model: keras.Model, step: str, batches: Batches) -> None:
         self.batches = batches
-        _build(model, batches)
+        _build(model, batches, step == "train_step")
         chain = design.plain_chain(model)
         layout = batches.load(chain[0] if chain else None)
         variables = [*model.variables, *model.optimizer.variables, *model.metrics_variables]
@@ -43,8 +46,13 @@ class Epoch:
 
         signature = design.signature(model, chain) if chain else None
         key = (signature or _compilation(model), step, layout)
+        is_small = signature and model.count_params() < FUSE_FROM_WEIGHTS
+        self.executor = LIGHT_EXECUTOR if is_small else ""
         if key not in _graphs:
-            with _fused_updates(model.optimizer) if signature else contextlib.nullcontext():
+            with (
+                _fused_updates(model.optimizer) if signature else contextlib.nullcontext(),
+                tf.experimental.function_executor_type(self.executor),
+            ):
                 function, names = _trace(model, step, batches)
             positions = {id(handle): position for position, handle in enumerate(handles)}
             slots = [positions.get(id(captured)) for captured in function.captured_inputs]
@@ -56,7 +64,9 @@ class Epoch:
         ]
 
     def __call__(self, shuffler: np.random.Generator | None) -> dict[str, float]:
-        values = self.graph.function._call_flat(self.batches.arguments(shuffler), self.captured)
+        arguments = self.batches.arguments(shuffler)
+        with tf.experimental.function_executor_type(self.executor):
+            values = self.graph.function._call_flat(arguments, self.captured)
         return dict(zip(self.graph.names, values.numpy().tolist(), strict=True))
 
 
@@ -65,17 +75,16 @@ def _compilation(model: keras.Model) -> object:
     return vars(model._compile_config).setdefault("graph_key", object())
 
 
-def _build(model: keras.Model, batches: Batches) -> None:
+def _build(model: keras.Model, batches: Batches, trains: bool) -> None:
     """Make every variable now: one made while tracing would cost a second trace."""
-    parts = [*model._flatten_layers(), model._compile_metrics, model._compile_loss, model.optimizer]
-    if all(part.built for part in parts if part is not None):
-        return
-    inputs, targets = batches.sample()
-    outputs = model(inputs, training=False)
-    for compiled in (model._compile_metrics, model._compile_loss):
-        if compiled is not None and not compiled.built:
-            compiled.build(targets, outputs)
-    if not model.optimizer.built:
+    compiled = [part for part in (model._compile_metrics, model._compile_loss) if part is not None]
+    if not all(part.built for part in [*model._flatten_layers(), *compiled]):
+        inputs, targets = batches.sample()
+        outputs = model(inputs, training=False)
+        for part in compiled:
+            if not part.built:
+                part.build(targets, outputs)
+    if trains and not model.optimizer.built:
         model.optimizer.build(model.trainable_variables)
 
 
@@ -114,4 +123,7 @@ def _trace(model: keras.Model, step: str, batches: Batches) -> tuple[Any, list[s
         names[:] = results
         return tf.stack([tf.reshape(tf.cast(value, "float64"), ()) for value in results.values()])
 
-    return tf.function(epoch, autograph=False).get_concrete_function(*batches.specs()), names
+    # An op's Python stack is kept only to lengthen error messages, and takes a tenth of the time.
+    stack = tf_stack.extract_stack()
+    with replaced(tf_stack, "extract_stack", lambda stacklevel=1: stack):
+        return tf.function(epoch, autograph=False).get_concrete_function(*batches.specs()), names

@@ -14,6 +14,8 @@ import numpy as np
 import tensorflow as tf
 from keras.src.trainers.data_adapters.array_slicing import train_validation_split
 from keras.src.utils.python_utils import is_default
+from tensorflow.python import pywrap_tfe
+from tensorflow.python.eager import context
 
 from nncourse.worker.training import design
 from nncourse.worker.training.batches import batches_of
@@ -74,6 +76,26 @@ def fit(model: keras.Model, options: dict[str, Any]) -> keras.callbacks.History 
     return model.history
 
 
+def evaluate(model: keras.Model, x: Any, y: Any, batch_size: int | None) -> Any:
+    """The loss and the metrics, or None. Validation has often traced the graph already."""
+    if not (model.compiled and _runs_as_usual(model)):
+        return None
+    try:
+        if not design.plain_chain(model):
+            return None
+        epoch = Epoch(model, "test_step", batches_of((x, y), batch_size))
+    except Exception as error:  # as in `fit`
+        declined[type(error).__name__] += 1
+        return None
+    return model._flatten_metrics_in_order(epoch(None))
+
+
+def run_ops_directly() -> None:
+    """By default TensorFlow wraps each new kind of eager op in a graph, and optimizes that."""
+    context.ensure_initialized()
+    pywrap_tfe.TFE_ContextSetRunEagerOpAsFunction(context.context()._handle, False)
+
+
 def predict(model: keras.Model, x: Any, batch_size: int) -> np.ndarray | None:
     """Predict a few batches directly, where tracing a graph would take most of the time."""
     try:
@@ -105,12 +127,9 @@ def frozen_as_first_traced(model: keras.Model) -> Iterator[None]:
             part._trainable = not was
 
 
-def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:
+def _runs_as_usual(model: keras.Model) -> bool:
     return (
-        all(options[name] is None for name in NOT_COVERED)
-        and options["shuffle"] in (True, False)
-        and isinstance(options["epochs"], int)
-        and not (model.run_eagerly or model.jit_compile or tf.config.functions_run_eagerly())
+        not (model.run_eagerly or model.jit_compile or tf.config.functions_run_eagerly())
         and model.steps_per_execution == 1
         and not (keras.config.max_epochs() or keras.config.max_steps_per_epoch())
         and isinstance(model.optimizer, keras.optimizers.Optimizer)
@@ -118,6 +137,15 @@ def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:
             getattr(getattr(model, name), "__func__", None) is getattr(keras.Model, name)
             for name in OWN_MACHINERY
         )
+    )
+
+
+def _is_covered(model: keras.Model, options: dict[str, Any]) -> bool:
+    return (
+        all(options[name] is None for name in NOT_COVERED)
+        and options["shuffle"] in (True, False)
+        and isinstance(options["epochs"], int)
+        and _runs_as_usual(model)
         and (
             not model.optimizer.built  # or else it must have been built for this model
             or [*map(id, model.optimizer._trainable_variables)]

@@ -19,6 +19,7 @@ MAX_SNAPSHOT_VALUES = 1_000_000
 MAX_DATASET_ROWS = 200_000
 
 stock_fit, stock_predict = keras.Model.fit, keras.Model.predict
+stock_evaluate = keras.Model.evaluate
 FIT_SIGNATURE = inspect.signature(stock_fit)
 
 
@@ -61,6 +62,8 @@ class Recorder(keras.callbacks.Callback):
 def install(use_fast_loop: bool, report: Report) -> None:
     """`report` gets each part of the record as it happens; see `checks.record`."""
     use_fast_loop = use_fast_loop and fast_loop.IS_KNOWN_KERAS
+    if use_fast_loop:
+        fast_loop.run_ops_directly()
 
     @functools.wraps(stock_fit)
     def fit(*arguments: Any, **keywords: Any) -> Any:
@@ -100,7 +103,15 @@ def install(use_fast_loop: bool, report: Report) -> None:
                 return outputs
         return stock_predict(model, *arguments, **keywords)
 
-    keras.Model.fit, keras.Model.predict = fit, predict
+    @functools.wraps(stock_evaluate)
+    def evaluate(model: keras.Model, *arguments: Any, **keywords: Any) -> Any:
+        if use_fast_loop and len(arguments) == 2 and keywords.keys() <= {"verbose", "batch_size"}:
+            scores = fast_loop.evaluate(model, *arguments, keywords.get("batch_size"))
+            if scores is not None:
+                return scores
+        return stock_evaluate(model, *arguments, **keywords)
+
+    keras.Model.fit, keras.Model.predict, keras.Model.evaluate = fit, predict, evaluate
 
 
 def _seen(count: int, batch_size: int, x: Any = None, y: Any = None) -> Seen:

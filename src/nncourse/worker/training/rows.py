@@ -8,12 +8,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras.src import ops as keras_ops
+from tensorflow.python.framework.ops import EagerTensor
 
+from nncourse.datasets import aligned_zeros
 from nncourse.patching import replaced
 
 SPARSE_FROM_COLUMNS = 1000
 SPARSE_BELOW_DENSITY = 0.05
 MAX_SPARSE_BATCHES = 1000  # each batch's product has a row for every row of the table
+BLOCK = 16  # non-zero entries are gathered this many at a time, which is far quicker than singly
 
 
 def as_table(values: Any) -> np.ndarray:
@@ -28,10 +31,15 @@ def batch_dtype(table: np.ndarray) -> str:
     return keras.config.floatx() if table.dtype.kind == "f" else table.dtype.name
 
 
+def _tensor(table: np.ndarray) -> tf.Tensor:
+    """Unlike `tf.constant`, this may share the array's memory, so nothing may write to that."""
+    return EagerTensor(table, "/device:CPU:0")
+
+
 class DenseRows:
     def __init__(self, table: np.ndarray) -> None:
         self.layout = ("dense", table.shape[1:], batch_dtype(table))
-        self.tensors = [tf.constant(table.astype(batch_dtype(table), copy=False))]
+        self.tensors = [_tensor(table.astype(batch_dtype(table), copy=table.flags.writeable))]
 
     @contextlib.contextmanager
     def batch(self, tensors: list[tf.Tensor], rows: tf.Tensor) -> Iterator[tf.Tensor]:
@@ -49,13 +57,21 @@ class SparseRows:
         self.columns, self.kernel = table.shape[1], layer.kernel
         self.layout = ("sparse", self.columns)
         flat = table.reshape(-1)
-        block = 2**20  # small enough that the mask stays in the processor's cache
+        piece = 2**18  # small enough that the mask stays in the processor's cache
         filled = np.concatenate(
-            [at + np.flatnonzero(flat[at : at + block] != 0) for at in range(0, flat.size, block)]
+            [at + np.flatnonzero(flat[at : at + piece] != 0) for at in range(0, flat.size, piece)]
         )
         starts = np.searchsorted(filled, np.arange(len(table) + 1) * self.columns)
-        places = np.stack(np.divmod(filled, self.columns), axis=1)
-        self.tensors = [tf.constant(part) for part in (starts, places, flat[filled].astype("f4"))]
+        counts, rows = np.diff(starts), np.arange(len(table))
+        first_blocks = np.append(0, np.cumsum(-(-counts // BLOCK)))
+        slots = np.repeat(first_blocks[:-1] * BLOCK - starts[:-1], counts) + np.arange(len(filled))
+        # The spare slots of a row's last block hold a 0, which adds nothing to the product.
+        places = aligned_zeros((first_blocks[-1], BLOCK, 2), "int64")
+        values = aligned_zeros((first_blocks[-1], BLOCK), "float32")
+        places[:, :, 0] = np.repeat(rows, np.diff(first_blocks))[:, None]
+        places.reshape(-1, 2)[slots, 1] = filled - np.repeat(rows * self.columns, counts)
+        values.reshape(-1)[slots] = flat[filled]
+        self.tensors = [_tensor(part) for part in (first_blocks, places, values)]
 
     @staticmethod
     def suits(table: np.ndarray, layer: keras.Layer, batch_size: int) -> bool:
@@ -72,13 +88,15 @@ class SparseRows:
 
     @contextlib.contextmanager
     def batch(self, tensors: list[tf.Tensor], rows: tf.Tensor) -> Iterator[tf.Tensor]:
-        starts, *entries = tensors
-        places, values = (
-            tf.gather(tf.RaggedTensor.from_row_splits(part, starts, validate=False), rows).values
-            for part in entries
-        )
+        first_blocks, places, values = tensors
+        starts, limits = tf.gather(first_blocks, rows), tf.gather(first_blocks, rows + 1)
+        blocks = tf.raw_ops.RaggedRange(starts=starts, limits=limits, deltas=1).rt_dense_values
         # The rows keep their numbers in the whole table: renumbering costs more than the product.
-        sparse = tf.SparseTensor(places, values, [tf.size(starts, "int64") - 1, self.columns])
+        sparse = tf.SparseTensor(
+            tf.reshape(tf.gather(places, blocks), [-1, 2]),
+            tf.reshape(tf.gather(values, blocks), [-1]),
+            [tf.size(first_blocks, "int64") - 1, self.columns],
+        )
         stock_matmul = keras_ops.matmul
 
         def matmul(left: Any, right: Any) -> tf.Tensor:
