@@ -32,6 +32,7 @@ WORKER_SETTINGS = QUIET_TENSORFLOW | {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "TF_ENABLE_ONEDNN_OPTS": "1",  # for convolutions; its banner goes only to the worker's log
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # a virtual machine often has to ask its host for each one
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "MPLBACKEND": "module://nncourse.worker.plot_backend",

@@ -28,6 +28,8 @@ def import_libraries(keras: bool, data: str | None) -> None:
         importlib.import_module("nncourse.worker.training.recorder")
         for name in unwanted:
             del sys.modules[name]
+        # This fills a registry that each worker's first op would otherwise fill. It runs no op.
+        sys.modules["tensorflow.python.framework.kernels"].get_registered_kernels_for_op("Add")
     if keras and data:
         importlib.import_module("matplotlib.pyplot")
         datasets.read_from(Path(data))
