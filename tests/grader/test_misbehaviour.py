@@ -111,7 +111,7 @@ def test_a_worker_started_ahead_of_time_is_not_charged_for_its_imports(launcher)
     """
     launcher.warm(keras=True)
     if not launcher.forks:
-        spare = launcher._spares[True][0]
+        spare = launcher._spares[True][0][0]
         while spare.cpu_percent(interval=1):
             pass
     assert toy.grade(launcher, code).done

@@ -45,6 +45,7 @@ class Connection:
         self.notes: list[str] = []
         self.output = ""  # of the top-level statements
         self.concerns: list[str] = []
+        self.fits = 0  # grows whenever `fit` runs
         self.is_repeatable = True  # nothing so far rests on chance, or on the world outside
         self._live: tuple[Worker, watchdog.Watchdog] | None = None
         self._fatal: dict[int, Failure] = {}
@@ -57,6 +58,10 @@ class Connection:
     def charged(self) -> float:
         """The seconds that this lesson's workers have taken."""
         return self._charged + (self._live[1].charged if self._live else 0)
+
+    @property
+    def is_open(self) -> bool:
+        return self._live is not None
 
     def open(self, seconds: float) -> None:
         """Have a worker ready, with this much CPU time for what is asked of it next."""
@@ -99,6 +104,7 @@ class Connection:
                 if reply.kind == "place":
                     place = reply.text[:200]
                 elif reply.kind == "training":
+                    self.fits += 1
                     self._show(hear_training(reply.data))
                 elif reply.kind == "statement" and isinstance(request, wire.Load):
                     self._position, place = max(self._position, int(reply.text)), ""

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from nncourse.judge.blame import Setback, blame, discreet, raised, stable_name, 
 from nncourse.judge.connection import CRASHED, Connection, WorkerLost
 from nncourse.judge.options import Options
 from nncourse.judge.outcome import Outcome, verdicts
+from nncourse.judge.reuse import Finding, Trainings
 from nncourse.judge.slips import slips
 from nncourse.judge.tampering import concerns
 from nncourse.process.launch import Launcher
@@ -52,6 +54,7 @@ class Marking:
         if answer is None:
             self._unusable = Setback("student", f"{lesson.filename} is missing.", is_todo=True)
         self.connection = Connection(lesson, self._answer, launcher, options)
+        self._trainings = options.trainings and Trainings(*options.trainings, self._answer)
         self._checks: list[Check] = []
         self._checks_left: Counter[str] = Counter()
 
@@ -131,25 +134,39 @@ class Marking:
         barred = self._lost if check.training else set()
         thresholds = self.options.settings.thresholds.get(self.lesson.name, {})
         student = Student(self.connection, Terms(self.seed, attempt, barred, thresholds), name)
-        was_unlucky = False
+        run = partial(self._finding, check, name, body, student)
         try:
-            if not (setback := self._not_ready(check)):
-                with np.errstate(all="ignore"):
-                    body(student)
-                if student.evidence.doubts:
-                    setback = Setback("student", student.evidence.doubts[0])
+            if setback := self._not_ready(check):
+                found = Finding(setback, student.evidence)
+            elif self._trainings and not check.hidden:
+                key = f"{name} {attempt}"
+                found = self._trainings.try_once(key, check.training, barred, self.connection, run)
+            else:
+                found = run()
+        except (WorkerLost, StudentError) as error:
+            found = Finding(self._setback(error, check, name, student), student.evidence)
+        return self._outcome(check, name, found.setback, found.evidence), found.was_unlucky
+
+    def _finding(self, check: Check, name: str, body: Body, student: Student) -> Finding:
+        try:
+            with np.errstate(all="ignore"):
+                body(student)
         except Exception as error:
-            if isinstance(error, UsageError | GraderFault) and not isinstance(error, WorkerLost):
-                raise
-            if isinstance(error, StudentError) and error.failure.kind == "UsageError":
-                verify_data(self.connection.launcher.course.data)  # the student may have raised it
-            earlier = self.lesson.tasks[: self.lesson.tasks.index(check.task)]
-            sound, returned = set(earlier) - self._lost, student.evidence.returned
-            setback = blame(error, self.lesson, name, check.task, returned, sound)
-            if check.hidden and setback.fault == "student" and not setback.is_todo:
-                setback = discreet(error, setback)
-            was_unlucky = isinstance(error, Missed)
-        return self._outcome(check, name, setback, student.evidence), was_unlucky
+            setback = self._setback(error, check, name, student)
+            return Finding(setback, student.evidence, isinstance(error, Missed))
+        doubts = student.evidence.doubts
+        return Finding(Setback("student", doubts[0]) if doubts else None, student.evidence)
+
+    def _setback(self, error: Exception, check: Check, name: str, student: Student) -> Setback:
+        if isinstance(error, UsageError | GraderFault) and not isinstance(error, WorkerLost):
+            raise error
+        if isinstance(error, StudentError) and error.failure.kind == "UsageError":
+            verify_data(self.connection.launcher.course.data)  # the student may have raised it
+        earlier = self.lesson.tasks[: self.lesson.tasks.index(check.task)]
+        sound, returned = set(earlier) - self._lost, student.evidence.returned
+        setback = blame(error, self.lesson, name, check.task, returned, sound)
+        is_secret = check.hidden and setback.fault == "student" and not setback.is_todo
+        return discreet(error, setback) if is_secret else setback
 
     def _seconds(self, check: Check) -> float:
         usual = KERAS_SECONDS if self.lesson.uses_keras else NUMPY_SECONDS

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from nncourse.results import TaskResult
 from nncourse.settings import Settings
@@ -21,6 +22,8 @@ class Options:
     fast_loop: bool = True
     second_try: bool = True
     hidden: bool = False  # run the hidden checks too
+    # Where to keep what checks that train have found, and a key for all but the answer.
+    trainings: tuple[Path, str] | None = None
     settings: Settings = field(default_factory=Settings)
     on_task: Callable[[TaskResult], None] = lambda task: None
     on_progress: Callable[[str], None] = lambda text: None

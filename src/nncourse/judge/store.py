@@ -47,7 +47,7 @@ def fingerprint(course: Course, lesson: Lesson, hidden: bool = False) -> str:
     names = data_files(course.data)
     data = [course.data / name for name in names if hidden or data_set(name) in text]
     files = [*checks, *data, *sorted(PACKAGE.rglob("*.py"))]
-    return _digest([str(versions()), lesson.issued, *map(_file_digest, files)])
+    return digest_of([str(versions()), lesson.issued, *map(_file_digest, files)])
 
 
 def _file_digest(path: Path) -> str:
@@ -60,7 +60,7 @@ def _read_digest(path: Path, *_stamp: int) -> str:
     return path.name + hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def _digest(parts: Iterable[str]) -> str:
+def digest_of(parts: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
 
 

@@ -43,6 +43,7 @@ WORKER_SETTINGS = QUIET_TENSORFLOW | {
     "GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728",
 }
 START_SECONDS = 600
+SPARES = 2  # kept ready where there is no fork, so that two saves in a row wait for no import
 KILLED = (128 + 9, 128 + 15, 128 + 1)  # exit statuses after SIGKILL, SIGTERM and SIGHUP
 Command = list[str]
 
@@ -125,7 +126,7 @@ class Launcher:
             else sys.platform == "linux" and not os.environ.get("NNCOURSE_SPAWN")
         )
         self._nurseries: dict[bool, _Nursery] = {}
-        self._spares: dict[bool, tuple[psutil.Popen, IO[bytes]]] = {}
+        self._spares: dict[bool, list[tuple[psutil.Popen, IO[bytes]]]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -137,7 +138,8 @@ class Launcher:
         while self._nurseries:
             self._nurseries.popitem()[1].close()
         while self._spares:
-            _end(*self._spares.popitem()[1])
+            for spare in self._spares.popitem()[1]:
+                _end(*spare)
 
     def warm(self, keras: bool) -> None:
         """Begin importing the libraries now, without waiting for them."""
@@ -149,8 +151,8 @@ class Launcher:
                 options += ["--preload", str(self.course.data)] if self.preload else []
                 process, log = self._start(keras, options, theirs.fileno())
             self._nurseries[keras] = _Nursery(process, log, ours)
-        elif not self.forks and keras not in self._spares:
-            self._spares[keras] = self._start(keras, [])
+        elif not self.forks and not self._spares.get(keras):
+            self._spares[keras] = [self._start(keras, [])]
 
     def worker(self, keras: bool) -> Worker:
         self.warm(keras)
@@ -175,9 +177,10 @@ class Launcher:
             raise
 
     def _spawn(self, keras: bool, folder: str) -> Worker:
-        process, log = self._spares.pop(keras)
-        if self.preload:
-            self.warm(keras)
+        spares = self._spares[keras]
+        process, log = spares.pop(0)
+        while self.preload and len(spares) < (1 if self.confinement else SPARES):
+            spares.append(self._start(keras, []))
         return Worker(
             process.stdin,
             process.stdout,

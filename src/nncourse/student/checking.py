@@ -58,6 +58,9 @@ class Checker:
         key = verdict_key(checks, (rules, self.hidden, part), self.seed, is_sandboxed, digest or "")
         if self.use_cache and (result := store.get(key)):
             return result
+        if self.use_cache and not is_sandboxed:  # there, the work is someone else's
+            terms = verdict_key(checks, rules, self.seed, is_sandboxed, "")
+            options.trainings = course.state / "trainings" / lesson.stem, terms
         if answer:
             self.launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
         from nncourse.judge.grade import grade_lesson

@@ -30,6 +30,8 @@ WATCHED = {"open", "os.chdir", "os.listdir", "os.scandir", "os.kill", "os.killpg
 WATCHED |= {*CHANGES, *PROGRAMS, *NETWORK}
 SEEN_CPUS = 2
 
+own_files_used = 0  # a file in the worker's folder can carry something from one check to the next
+
 
 class Fence:
     def __init__(self, folder: str) -> None:
@@ -83,11 +85,15 @@ class Fence:
         self.public.append(path)
         guards.tell(Event("outside"))
 
-    @staticmethod
-    def _outside(given: Any, roots: list[str]) -> str:
+    def _outside(self, given: Any, roots: list[str]) -> str:
+        global own_files_used
         if not isinstance(given, str | bytes | os.PathLike):
             return ""
         path = os.path.abspath(os.fsdecode(given))
+        # Libraries look for source code, to convert it or to quote it.
+        is_source = path.endswith(".py") or os.path.basename(path) in guards.student_files
+        if not is_source and any(_holds(folder, os.path.dirname(path)) for folder in self.own[:2]):
+            own_files_used += 1
         return "" if any(_holds(root, path) for root in roots) else path
 
 

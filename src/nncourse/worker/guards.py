@@ -27,6 +27,7 @@ OWN_ERRANDS = ("<frozen importlib", datafiles.__file__, wire.__file__)
 
 # By the name that it was compiled under, each of the student's files or cells, and its lines.
 student_files: dict[str, tuple[Place, dict[int, str]]] = {}
+student_modules: set[str] = set()
 tell: Callable[[Event], None]  # set by `install`
 is_loading = False  # the top-level statements are running
 

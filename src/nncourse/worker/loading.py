@@ -30,7 +30,6 @@ class Loader(importlib.abc.Loader):
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.names: dict[str, object] = {}
-        self.modules: set[str] = set()  # the names of the student's
         self._skipped: list[Step] = []
         self._allowance = Allowance(0)
 
@@ -40,7 +39,7 @@ class Loader(importlib.abc.Loader):
         if not is_notebook:
             module.__file__ = os.path.join(self.folder, request.filename)
         sys.modules[module.__name__], self.names = module, vars(module)
-        self.modules.add(module.__name__)
+        guards.student_modules.add(module.__name__)
         sys.meta_path.insert(0, self)
         shell.install()
         self._allowance = Allowance(len(request.fatal) * STATEMENT_SECONDS)
@@ -78,7 +77,7 @@ class Loader(importlib.abc.Loader):
         return spec
 
     def exec_module(self, module: types.ModuleType) -> None:
-        self.modules.add(module.__name__)
+        guards.student_modules.add(module.__name__)
         path = Path(str(module.__file__))
         name, bindings = path.relative_to(self.folder).as_posix(), Bindings(vars(module), [])
         for statement in read_statements(name, path.read_bytes()):

@@ -164,5 +164,5 @@ class Host:
             value.flags.writeable = False
             description = f"{value.dtype} {value.shape}"
         self.kept.append(value)
-        is_own = type(value).__module__ in self.loader.modules
+        is_own = type(value).__module__ in guards.student_modules
         return self.handles.setdefault(id(value), Handle(len(self.kept) - 1, description, is_own))
