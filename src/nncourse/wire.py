@@ -94,6 +94,24 @@ class Call(Struct, tag=True):
     keep: bool = False  # answer with a handle, whatever the value is
 
 
+class Search(Struct):
+    """A task that failed, for `worker.repair` to edit."""
+
+    code: str
+    calls: list[Call]  # those of the check that failed
+    line: int = 0  # of the code, if one raised
+    got: float = math.nan  # the number that was wrong, if one was
+    wanted: float = math.nan
+
+
+class Repair(Struct, tag=True):
+    """Try edits for this long. The reply has the first promising one, and the worker's CPU time."""
+
+    search: Search | None = None  # None goes on with the last
+    seconds: float = 0
+    rewinds: bool = False  # only forget the handles, so that a check's calls can be made again
+
+
 class Value(Struct, tag=True):
     value: bytes = b"\xc0"
     output: str = ""
@@ -115,7 +133,7 @@ class Event(Struct, tag=True):
     data: bytes = b""
 
 
-Request = Start | Load | Call
+Request = Start | Load | Call | Repair
 Reply = Value | Failure | Event
 
 

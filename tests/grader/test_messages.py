@@ -1,9 +1,13 @@
 """A slip of plain Python, or a misremembered name, is told its cause."""
 
+import numpy as np
 import pytest
 import toy
 
+from nncourse.checks import expect
+
 START = "import numpy as np\ndef helper(x): return x\n"
+TABLE = np.array([[0.5, -1.25], [3.5, 7.75]])
 KERAS = "import keras\nfrom keras import layers, ops\n"
 
 
@@ -39,6 +43,21 @@ def told(launcher, body, start=START):
         ("return 1 - np.ones(2).mean", "Add `()`"),
         ("return np.ones(4).reshape(4 / 2, 2)", "`//` gives a whole number"),
         ("class Adam: pass\nreturn [Adam()] * 2", "the very same Adam"),
+        ("print(values)", "`print` only shows a value"),
+        ("if not values:\n    return []", "meets no `return`"),
+        ("n = 0\nn =+ values[0]\nreturn [n]", "write `+=`"),
+        ("np.append(values, 1)\nreturn values", "`append` gives a new array"),
+        ("a = np.ones(2)\nreturn a >= a & a <= a", "Bracket each comparison"),
+        ("return [2]", "the argument `values` is never used"),
+        ("twice = [2 * values[0]]\nreturn values", "`twice` is given a value, but is never used"),
+        ("return np.sum(values, axes=0)", "Did you mean `axis=`?"),
+        ("return max(np.eye(2))", "Python's own `max`"),
+        ("return 1 if np.ones(2) > 0 else 0", "`if` decides once"),
+        ("return np.ones(2) and values", "join bracketed comparisons"),
+        ("return [v for v in len(values)]", "use `range`"),
+        ("return np.zeros(2, 3)", "brackets of their own"),
+        ("return values / 2", "This is a plain list"),
+        ("n = 4 / 2\nreturn values[n]", "n is 2.0"),
         ("2 * values[0]", "neither keeps it nor returns it"),
     ],
 )
@@ -51,6 +70,8 @@ def test_a_slip_is_named(toy_launcher, body, words):
     [
         "for v in values:\n    if v < 0: continue\n    return [v]",
         "return list(np.sort(np.append(values, 1)))",
+        "np.save('a', values)\nreturn values",
+        "n = -1\nif n < 0:\n    return values",
         "helper = lambda x: x\nreturn helper(values)",
     ],
 )
@@ -67,6 +88,8 @@ def test_sound_code_is_not_blamed_for_a_wrong_result(toy_launcher, body):
         ("return layers.Dense(1, activation='sigmod')", '"sigmoid"'),
         ("return keras.losses.get('categorical_cross_entropy')", '"categorical_crossentropy"'),
         ("return keras.Sequential().compile('adam', 'mse')", "`compile` works in place"),
+        ("return layers.Dense(1, activaton='relu')", "`activation=`"),
+        ("layers.Dropout(0.5)\nreturn values", "never puts it into the model"),
         ("return [layers.Dense(1)] * 2", "one layer used twice"),
         ("a, m = 1, keras.Sequential()\nd = layers.Dense(1)\nm.add(d)\nm.add(d)", "used twice"),
     ],
@@ -80,3 +103,30 @@ def test_an_unwritten_function_of_another_file_is_not_taken_for_this_stub(toy_la
     helpers = {"other.py": b"def double(values):\n    raise NotImplementedError"}
     task = toy.grade(toy_launcher, code, helpers=helpers).tasks[0]
     assert task.status == "failed" and "other.py:2, which is not written yet" in task.message
+
+
+@pytest.mark.parametrize(
+    ("actual", "words"),
+    [
+        (-TABLE, "wrong sign"),
+        (TABLE / 3, "constant factor of 0.3333"),
+        (TABLE - 2, "too small by 2"),
+        (TABLE.T, "rows and the columns are exchanged"),
+        (TABLE[::-1], "from last to first"),
+        (TABLE[:, ::-1], "in other places"),
+        (np.abs(TABLE), "minus signs are lost"),
+        (TABLE.astype(int), "fractions were lost"),
+        (TABLE * 0, "Every entry is 0"),
+        (TABLE[None], "extra axis of size 1"),
+    ],
+)
+def test_a_wrong_result_is_related_to_the_right_one(actual, words):
+    with pytest.raises(AssertionError, match=words):
+        expect.close(actual, TABLE)
+
+
+@pytest.mark.parametrize(("actual", "expected"), [(TABLE**2, TABLE), (4, 2), ([2, 4], [1, 2])])
+def test_no_relation_is_claimed_that_is_absent_or_may_be_chance(actual, expected):
+    with pytest.raises(AssertionError) as raised:
+        expect.close(actual, expected)
+    assert "\n" not in str(raised.value)

@@ -68,10 +68,9 @@ ADVICE = {
         "and `.item()` to take the number out of an array of one element."
     ),
     r"'numpy' has no attribute '(float|int|object)'": "Today, write plain `float` or `int`.",
-    r"truth value of an array": (
-        "Python needs one True or False here, and got a whole array. `if`, `max`, `and`, `or` and "
-        "`a < x < b` decide for one number at a time; on arrays, use `np.maximum`, or "
-        "bracketed comparisons joined by `&`. Or is an array given for a number or a shape?"
+    r"truth value of an? (array|Series)": (
+        "Python needs one True or False here, and got a whole array. Is an array given where one "
+        "number is needed?"
     ),
     r"matmul: Input operand|shapes .* not aligned": (
         "In `a @ b`, the last size of `a` must equal the first size of `b`. "
@@ -92,6 +91,10 @@ ADVICE = {
         "the last size. (The matrix product is `@`.) Which shape is not the one that you meant?"
     ),
     r"bitwise_xor|operand type.* for \^": "A power is written `**`, not `^`.",
+    r"^TypeError.*'NoneType'(?! object)": (
+        "Something here is None, not a number. A function with no `return` gives None, and so does "
+        "a gradient tape for what it could not follow, such as `predict` or NumPy."
+    ),
     r"'NoneType' object": (
         "Something here is None. A function with no `return` gives None, and so do those that "
         "work in place, such as `shuffle`, `sort` and `append`."
@@ -102,6 +105,48 @@ ADVICE = {
     r"out of bounds for axis|index out of range": (
         "Indices run from 0 to one less than the length, which may differ from call to call."
     ),
+    r"'Node'": (
+        "A Node is no number: it only holds one, in `.value`. An operation takes the values, and "
+        "`tape.apply(operation, a, b)` takes the nodes."
+    ),
+    r"'History' object is not subscr": "The figures are in the History's dict, `.history`.",
+    r"'(numpy.)?(int|float)\d*' object is not iterable": (
+        "A loop needs something to go through, and got one number. To count up to it, use `range`."
+    ),
+    r"cannot unpack non-iterable": "There are several names on the left, but only one value.",
+    r"'(numpy.)?(ndarray|int|float|list|tuple|dict)\d*' object is not callable": (
+        "Round brackets after a value try to call it. A product needs `*`, an index needs square "
+        "brackets, and `.shape`, `.size` and `.T` take none."
+    ),
+    r"'function' object is not subscr|operand type.*'function'": (
+        "A function is used without being called. Give it its arguments, in round brackets."
+    ),
+    r"invalid index to scalar|'(int|float)' object (is not subscr|does not support item)": (
+        "This takes an entry of what is already a single number."
+    ),
+    r"list indices must be.*not (tuple|list)|only integer scalar arrays can be converted": (
+        "A list takes one whole number as its index. `[i, j]` and lists of positions need an array."
+    ),
+    r"are valid indices|indices must be (of )?integer": (
+        "A position must be a whole number. `/` gives a float, and so do `np.zeros` and `mean`."
+    ),
+    r"too many indices for array": "There are more indices here than the array has axes.",
+    r"^AxisError": "Axes count from 0, so a table has the axes 0 and 1, and a flat array only 0.",
+    r"operand type.*'list'|multiply sequence|only concatenate list|'list' and '(int|float)": (
+        "This is a plain list, and arithmetic on all the entries at once needs an array. Make one "
+        "with `np.array`, or loop over the list."
+    ),
+    r"'tuple' object does not support item": "A tuple cannot be changed. Make a new one.",
+    r"Cannot cast ufunc .* output": (
+        "An array of whole numbers cannot take fractions in place. Make it an array of floats."
+    ),
+    r"Cannot interpret '\d+' as a data type|Field elements must be|array\(\) takes from": (
+        "The sizes of a shape, or the rows of a table, are one argument. They need brackets of "
+        "their own, as in `np.zeros((2, 3))`."
+    ),
+    r"append\(\) takes exactly one": "To add a pair, give it brackets of its own: `((a, b))`.",
+    r"does not result in an equal division": "`np.array_split` allows parts of unequal sizes.",
+    r"^UnboundLocalError": "The variable is read before any line that ran has given it a value.",
     r"^OverflowError": "`math` stops on overflow. NumPy's functions, such as `np.exp`, go on.",
     r"^NameError": (
         "Check the spelling, and that this file defines or imports that name. Text needs quotes, "
@@ -125,6 +170,22 @@ ADVICE = {
     r"^EOFError": "Nobody types during a check, so there is no input to read.",
 }
 
+# What "the truth value of an array is ambiguous" means, by what the line holds.
+ONE_TRUTH = {
+    r"(?<![\w.])(max|min)\(": (
+        "Python's own `max` and `min` compare single numbers. An array has `.max(axis=...)`, and "
+        "`np.maximum` compares two arrays entry by entry."
+    ),
+    r"\b(if|elif|while)\b": (
+        "`if` decides once, but comparing an array gives a True or False for each entry. Use that "
+        "mask itself, or `np.where`, or test one entry at a time."
+    ),
+    r"\b(and|or|not)\b|[<>]=? *[\w.]+ *[<>]": (
+        "`and`, `or`, `not` and `a < x < b` decide for one number. On arrays, join bracketed "
+        "comparisons with `&` or `|`."
+    ),
+}
+
 
 def explain(failure: Failure) -> str:
     if failure.kind == "SystemExit":
@@ -138,7 +199,10 @@ def explain(failure: Failure) -> str:
             for pattern, words in ADVICE.items()
             if re.search(pattern, f"{error} {failure.values}")
         ]
-        if failure.suggestion and (not advice or not advice[0].startswith("Today")):
+        if "The truth value of" in error and failure.trace:
+            line = failure.trace[-1]
+            advice[:0] = [words for code, words in ONE_TRUTH.items() if re.search(code, line)]
+        if failure.suggestion and (not advice or not advice[0].startswith(("Today", "The rate"))):
             advice = [failure.suggestion[:200]]
             error = error.partition("\n")[0] if failure.kind == "AttributeError" else error
         text = "\n".join(filter(None, [_shortened(error), failure.values[:300], *advice[:1]]))

@@ -5,9 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from nncourse.checks import relations
 from nncourse.wire import describe
 
 Shape = tuple[int | None, ...]
+
+
+class Mismatch(AssertionError):
+    """A wrong number, kept beside the right one for the search for its cause."""
+
+    def __init__(self, message: str, got: float, wanted: float, is_explained: bool) -> None:
+        super().__init__(message)
+        self.got, self.wanted, self.is_explained = float(got), float(wanted), is_explained
 
 
 def array(
@@ -24,7 +33,7 @@ def array(
     )
     assert _fits(numbers.shape, shape), (
         f"{what} has shape {numbers.shape}; expected {expected}. "
-        + (shapes or {}).get(numbers.shape, "")
+        + (shapes or {}).get(numbers.shape, relations.of_shapes(numbers.shape, shape))
     ).strip()
     assert np.isfinite(numbers).all(), f"{what} holds nan or inf, which no later step can use."
     return numbers
@@ -32,8 +41,10 @@ def array(
 
 def number(value: Any, what: str = "The result") -> float:
     numbers = _as_numbers(value)
+    is_mask = numbers is not None and numbers.dtype == bool
     assert numbers is not None and numbers.shape == (), (
         f"{what} is {describe(value)}; expected a single number."
+        + (" That is a mask, whose True entries are still to be counted." if is_mask else "")
     )
     assert np.isfinite(numbers), f"{what} is {numbers}; expected a finite number."
     return float(numbers)
@@ -58,7 +69,8 @@ def items(value: Any, count: int, each: str, what: str = "The result") -> Sequen
     """`value` as a list with `count` entries, one for `each` ("layer", "fold")."""
     assert isinstance(value, tuple | list), f"{what} is {describe(value)}; expected a list."
     assert len(value) == count, (
-        f"{what} has {len(value)} entries; expected {count}, one for each {each}."
+        f"{what} has {len(value)} {'entry' if len(value) == 1 else 'entries'}; "
+        f"expected {count}, one for each {each}."
     )
     return value
 
@@ -91,16 +103,15 @@ def close(
     causes = [
         cause for cause, wrong in (mistakes or {}).items() if matches(actual, wrong, tolerance)
     ]
-    if (
-        not causes
-        and expected.size > 3
-        and actual.any()
-        and matches(actual, np.trunc(expected + 0.0))
-    ):
-        causes = ["The fractions were lost, as they are in an array of integers."]
-    raise AssertionError(
+    relation = relations.of_values(actual, expected.astype(float), tolerance)
+    if relation not in otherwise:
+        otherwise = f"{relation} {otherwise}"
+    raise Mismatch(
         f"{what} is {actual[worst]:.6g}{where}; expected {float(expected[worst]):.6g}.\n"
-        f"{causes[0] if causes else otherwise}".strip()
+        f"{causes[0] if causes else otherwise}".strip(),
+        actual[worst],
+        expected[worst],
+        is_explained=bool(causes),
     )
 
 

@@ -72,10 +72,11 @@ def randomize(student: Student, model: Any, sizes: Sequence[int]) -> Layers:
     shapes = found["weight_shapes"]
     wanted = [shape for size in pairwise(sizes) for shape in (size, size[1:])]
     kernels = [shape for shape in shapes if len(shape) == 2]
+    units = [units for _, units in kernels]
     assert sorted(kernels) == sorted(wanted[::2]), (
-        f"The model's layers have {_listed([units for _, units in kernels])} units; "
-        f"expected {_listed(sizes[1:])}."
-    )
+        f"The model's layers have {_listed(units)} units; expected {_listed(sizes[1:])}. "
+        + _layers_astray(units, list(sizes[1:]))
+    ).strip()
     assert sorted(shapes) == sorted(wanted), (
         "The model has the right Dense layers but other weights. Each layer needs its bias, "
         "and the model should have no further layer that learns."
@@ -87,6 +88,17 @@ def randomize(student: Student, model: Any, sizes: Sequence[int]) -> Layers:
     ]
     assign(student, model, layers, kernels)
     return layers
+
+
+def _layers_astray(units: list[int], wanted: list[int]) -> str:
+    *hidden, last = wanted
+    if len(hidden) > 1 and units == [size for each in hidden for size in (each, last)]:
+        return "An output layer follows every hidden one. Add it once, after the loop."
+    if units == hidden:
+        return "The output layer is missing."
+    if hidden and units == [*hidden[:-1], last]:
+        return "A hidden layer is missing."
+    return ""
 
 
 def assign(

@@ -9,10 +9,11 @@ from types import ModuleType
 from typing import Literal, NamedTuple
 
 from nncourse.checks import advice
+from nncourse.checks.expect import Mismatch
 from nncourse.checks.student import Misuse
 from nncourse.course import Lesson
 from nncourse.judge.connection import WorkerLost
-from nncourse.wire import Failure, StudentError
+from nncourse.wire import STOPPED, Failure, StudentError
 
 UNUSABLE = "which is not what its docstring describes"
 UNUSABLE_MISTAKE = "The result is not of the kind that the docstring describes."
@@ -30,6 +31,7 @@ class Setback(NamedTuple):
     place: str = ""
     output: str = ""
     is_todo: bool = False
+    is_explained: bool = False  # its cause is known, so none need be sought
 
 
 def todo(task: str) -> Setback:
@@ -50,8 +52,9 @@ def blame(
     if isinstance(error, AssertionError):
         # Without the expression that pytest may have added.
         message = re.split(r"(?m)^assert ", str(error))[0].strip()
+        is_explained = isinstance(error, Mismatch) and error.is_explained
         expected = f"Expected: {check.removeprefix('test_').replace('_', ' ')}."
-        return Setback("student", message or expected)
+        return Setback("student", message or expected, is_explained=is_explained)
     line = check_line(error, lesson.checks.parents[1]) or check
     if isinstance(error, StudentError):
         failure = error.failure
@@ -89,14 +92,17 @@ def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
         )
     message = advice.explain(failure)
     mistake = stable_name(message.split("\n")[min(len(failure.trace), 4) :][0])
+    is_explained = bool(failure.suggestion) or failure.kind in ("NameError", STOPPED)
+    setback = Setback("student", message, mistake, failure.place, failure.output)
     for place, call in failure.calls:
         if call.partition("(")[0] in sound:
             message += (
                 f"\nThis came from {call[:200]}, which has passed its own checks. "
                 "Are those the arguments that its docstring asks for?"
             )
-            return Setback("student", message, mistake, place, failure.output)
-    return Setback("student", message, mistake, failure.place, failure.output)
+            setback = setback._replace(message=message, place=place)
+            break
+    return setback._replace(is_explained=is_explained)
 
 
 def discreet(error: Exception, setback: Setback) -> Setback:

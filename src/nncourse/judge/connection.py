@@ -93,6 +93,9 @@ class Connection:
                 self._overran[task] = error
             raise
 
+    def call_repairer(self, request: wire.Repair) -> Value:
+        return self._request(request, Record().hear)
+
     def _request(self, request: wire.Request, hear_training: Callable[[bytes], str]) -> Value:
         if self._live is None:
             raise StudentError(Failure(STOPPED, CRASHED))

@@ -16,10 +16,11 @@ from nncourse.datafiles import verify_data
 from nncourse.errors import BrokenCheck, GraderFault, UsageError
 from nncourse.judge.blame import Setback, blame, discreet, raised, stable_name, todo
 from nncourse.judge.connection import CRASHED, Connection, WorkerLost
+from nncourse.judge.leads import Trial, with_leads
 from nncourse.judge.options import Options
 from nncourse.judge.outcome import Outcome, verdicts
 from nncourse.judge.reuse import Finding, Trainings
-from nncourse.judge.slips import slips
+from nncourse.judge.slips import loose_ends, slips
 from nncourse.judge.tampering import concerns
 from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
@@ -57,6 +58,7 @@ class Marking:
         self._trainings = options.trainings and Trainings(*options.trainings, self._answer)
         self._checks: list[Check] = []
         self._checks_left: Counter[str] = Counter()
+        self._quick: dict[str, list[Trial]] = {}  # by task, the checks that a search may run
 
     def expect(self, check: Check) -> None:
         """Count a check that is going to run."""
@@ -65,6 +67,16 @@ class Marking:
 
     def run(self, check: Check, name: str, body: Body) -> TaskResult | None:
         """Run a check unless its task has already lost. Returns the task's verdict if it has."""
+        verdict = self._run(check, name, body)
+        if not (check.hidden or check.training or check.tier or check.task in self.lesson.kinds):
+            self._quick.setdefault(check.task, []).append((name, body))
+        if self.options.finds_leads and not any(self._checks_left.values()):
+            failed = [task.name for task in self._verdicts().values() if task.status == "failed"]
+            trials = {task: self._quick[task] for task in failed if task in self._quick}
+            self.outcomes = with_leads(self.outcomes, trials, self.connection, self.seed)
+        return verdict
+
+    def _run(self, check: Check, name: str, body: Body) -> TaskResult | None:
         missed = {o.task for o in self.outcomes if o.status != "passed"}
         self._checks_left[check.task] -= 1
         if check.task not in (missed if check.tier else self._lost):
@@ -216,15 +228,15 @@ class Marking:
             return todo(task)
         return Setback("student", message, is_todo=True)
 
-    def _slips(self, task: str) -> list[str]:
-        if self._unusable:
-            return []
-        definitions = [s for s in self._answer.statements if s.kind == "definition"]
-        names = {name for statement in definitions for name in statement.names}
-        place = self.connection.tasks.get(task, TaskState()).place
+    def _slips(self, state: TaskState, setback: Setback) -> tuple[list[str], list[str]]:
+        """What is surely wrong in the task's code, and what is only suspect."""
+        if self._unusable or not (definition := self._answer.definition_at(state.place)):
+            return [], []
+        names = {n for s in self._answer.statements if s.kind == "definition" for n in s.names}
         with contextlib.suppress(RecursionError):
-            return [said for s in definitions if str(s.place) == place for said in slips(s, names)]
-        return []
+            sure = slips(definition, names, gave_none=" returned None." in setback.message)
+            return sure, [] if sure or setback.is_explained else loose_ends(definition)
+        return [], []
 
     def _markdown_cell(self, task: str) -> Place | None:
         defines = re.compile(rf"(?m)^\s*def {task}\(").search
@@ -260,7 +272,8 @@ class Marking:
             )
         if setback.fault == "student" and state.failure:  # its latest version did not run
             setback, outcome = raised(state.failure, task), replace(outcome, used=frozenset())
-        remarks = [*self._slips(task), *state.remarks] if setback.fault == "student" else []
+        sure, suspect = self._slips(state, setback)
+        remarks = [*sure, *state.remarks] if setback.fault == "student" else []
         # With a better lead in hand, drop the cause that the check inferred from the values.
         if remarks and not (setback.mistake or check.hidden):
             setback = setback._replace(message=setback.message.partition("\n")[0])
@@ -268,7 +281,8 @@ class Marking:
             outcome,
             status="failed",
             fault=setback.fault,
-            message="\n".join([*remarks, setback.message])[:MAX_MESSAGE_CHARACTERS],
+            message="\n".join([*remarks, setback.message, *suspect])[:MAX_MESSAGE_CHARACTERS],
+            is_explained=bool(sure) or setback.is_explained,
             mistake=setback.mistake or stable_name(setback.message),
             place=(setback.place or state.place)[:200],
             call="" if check.hidden else seen.calls.get(task, ""),

@@ -24,6 +24,7 @@ class Options:
     hidden: bool = False  # run the hidden checks too
     # Where to keep what checks that train have found, and a key for all but the answer.
     trainings: tuple[Path, str] | None = None
+    finds_leads: bool = False  # search a failed task for the edit that mends it; see `leads`
     settings: Settings = field(default_factory=Settings)
     on_task: Callable[[TaskResult], None] = lambda task: None
     on_progress: Callable[[str], None] = lambda text: None

@@ -18,6 +18,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     share: float = 0  # of the task's points
     message: str = ""
     mistake: str = ""  # the same words for everyone who made this mistake
+    is_explained: bool = False  # the message already points at the slip in the code
     place: str = ""
     call: str = ""
     output: str = ""

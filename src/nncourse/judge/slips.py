@@ -5,6 +5,7 @@ These only word a failure. They never cause one, and each says no more than the 
 
 import ast
 import builtins
+import re
 from collections.abc import Collection, Iterator
 
 from nncourse.reading.statements import Statement
@@ -12,25 +13,70 @@ from nncourse.reading.statements import Statement
 IN_PLACE = {"append", "extend", "insert", "reverse", "shuffle", "fill", "compile", "set_weights"}
 IN_PLACE |= {"sort", "add", "summary"}  # these also name functions of NumPy's that give a value
 LIBRARIES = {"np", "numpy", "ops", "tf", "keras", "layers", "re", "math", "char"}
+ACTS = ("save", "set", "put", "copyto", "fill_", "place")  # NumPy's functions that change something
 Slip = tuple[ast.AST, str]
 
 
-def slips(definition: Statement, functions: Collection[str]) -> list[str]:
+def slips(definition: Statement, functions: Collection[str], gave_none: bool) -> list[str]:
     """`functions` are the names that the file defines or imports."""
-    found = []
-    for function in ast.walk(ast.parse(definition.code)):
-        if isinstance(function, ast.FunctionDef):
-            for node, words in [
-                *_returns_in_loops(function),
-                *_results_that_are_none(function),
-                *_hidden_functions(function, functions),
-                *_layers_used_twice(function),
-                *_results_thrown_away(function),
-                *_comparisons_that_mislead(function),
-            ]:
-                line = definition.place.line + getattr(node, "lineno", 1) - 1
-                found.append(f"Line {line}: {words}")
-    return list(dict.fromkeys(found))[:2]
+    found: list[Slip] = []
+    for function in _functions(definition):
+        found += _returns_in_loops(function)
+        found += _results_that_are_none(function)
+        found += _hidden_functions(function, functions)
+        found += _layers_used_twice(function)
+        found += _results_thrown_away(function)
+        found += _comparisons_that_mislead(function)
+        found += _signs_out_of_order(function, definition.code)
+    if gave_none and not found:
+        found += [slip for task in _functions(definition)[:1] for slip in _missing_returns(task)]
+    return _placed(definition, found)
+
+
+def loose_ends(definition: Statement) -> list[str]:
+    """Values that nothing reads. Right code seldom has any, but they need not be the cause."""
+    found: list[Slip] = []
+    for function in _functions(definition):
+        nodes = list(ast.walk(function))
+        if any(isinstance(node, ast.Raise) for node in nodes):  # a method that is not written yet
+            continue
+        read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        read |= {"self", "_", "history"}  # tutorials keep what `fit` returns, needed or not
+        for node in nodes:
+            match node:
+                case ast.arg(name) if name not in read and node in function.args.args:
+                    found.append((node, f"the argument `{name}` is never used."))
+                case ast.Assign([ast.Name(name)]) if name not in read:
+                    found.append((node, f"`{name}` is given a value, but is never used."))
+    return _placed(definition, found)
+
+
+def _functions(definition: Statement) -> list[ast.FunctionDef]:
+    nodes = ast.walk(ast.parse(definition.code))
+    return [node for node in nodes if isinstance(node, ast.FunctionDef)]
+
+
+def _placed(definition: Statement, found: list[Slip]) -> list[str]:
+    above = definition.place.line - 1
+    said = (f"Line {above + getattr(node, 'lineno', 1)}: {words}" for node, words in found)
+    return list(dict.fromkeys(said))[:2]
+
+
+def _missing_returns(function: ast.FunctionDef) -> Iterator[Slip]:
+    last = function.body[-1]
+    if any(isinstance(node, ast.Return) and node.value for node in ast.walk(function)):
+        if isinstance(last, ast.If | ast.For | ast.While):
+            yield last, "there is a way through this block that meets no `return`."
+    elif ast.unparse(last).startswith("print("):
+        yield last, "`print` only shows a value. The caller gets it only from `return`."
+    else:
+        yield last, "the function ends here, and no `return` gives its result back."
+
+
+def _signs_out_of_order(function: ast.FunctionDef, code: str) -> Iterator[Slip]:
+    for node in (node for node in ast.walk(function) if isinstance(node, ast.Assign)):
+        if typed := re.match(r"[^=]* =([+-]) ", code.split("\n")[node.lineno - 1]):
+            yield node, f"`={typed[1]}` replaces the value. To change it, write `{typed[1]}=`."
 
 
 def _returns_in_loops(function: ast.FunctionDef) -> Iterator[Slip]:
@@ -62,7 +108,7 @@ def _results_that_are_none(function: ast.FunctionDef) -> Iterator[Slip]:
 def _hidden_functions(function: ast.FunctionDef, functions: Collection[str]) -> Iterator[Slip]:
     values = {argument.arg: argument for argument in function.args.args}
     defaults = zip(function.args.args[::-1], function.args.defaults[::-1], strict=False)
-    numbers = {given.arg for given, default in defaults if isinstance(default, ast.Constant)}
+    numbers = {given.arg for given, default in defaults if _is_number(default)}
     assigned = {
         node.id
         for statement in ast.walk(function)
@@ -73,11 +119,17 @@ def _hidden_functions(function: ast.FunctionDef, functions: Collection[str]) -> 
     }
     for node in ast.walk(function):
         match node:
+            case ast.Call(ast.Name(name)) if name in numbers and name not in functions:
+                yield node, f"`{name}` is this function's argument, a number. It cannot be called."
             case ast.Call(ast.Name(name)) if (name in functions or hasattr(builtins, name)) and (
                 name in numbers or (name in assigned and name not in values)
             ):
                 words = f"`{name}` is a variable in this function, which hides the function {name}."
                 yield node, f"{words} Give one of them another name."
+
+
+def _is_number(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, int | float)
 
 
 def _layers_used_twice(function: ast.FunctionDef) -> Iterator[Slip]:
@@ -120,6 +172,14 @@ def _results_thrown_away(function: ast.FunctionDef) -> Iterator[Slip]:
                 ast.Attribute(attr="fillna" | "dropna" | "drop" as method), keywords=named
             ) if "inplace" not in [word.arg for word in named]:
                 yield node, f"`{method}` gives a new table and changes nothing. Keep its result."
+            case ast.Call(ast.Attribute(ast.Name("np" | "ops"), name)) if not (
+                name.startswith(ACTS) or "out=" in ast.unparse(node)
+            ):
+                yield node, f"`{name}` gives a new array and changes nothing. Keep its result."
+            case ast.Call(ast.Attribute(ast.Name("layers"), name)) if name[0].isupper():
+                yield node, f"this makes a {name} layer, but never puts it into the model."
+            case ast.Attribute(attr=name):
+                yield node, f"`{name}` is only named here. To call it, add `()`."
             case ast.Compare(ops=[ast.Eq()]):
                 yield node, "`==` only compares. To give something a value, write `=`."
             case ast.BinOp():
@@ -132,5 +192,7 @@ def _comparisons_that_mislead(function: ast.FunctionDef) -> Iterator[Slip]:
             match side:
                 case ast.Attribute(attr="nan"):
                     yield node, "nan equals nothing, not even itself. Ask `np.isnan` or `.isna()`."
-                case ast.BinOp(ast.Constant(), ast.BitAnd() | ast.BitOr()):
+                case ast.BinOp(left, ast.BitAnd() | ast.BitOr()) if len(node.ops) > 1 or (
+                    isinstance(left, ast.Constant)
+                ):
                     yield node, "`&` and `|` are done before comparing. Bracket each comparison."

@@ -56,6 +56,10 @@ class Answer(msgspec.Struct, frozen=True):
         """Raises `Unreadable`."""
         return read_statements(self.name, self.content)
 
+    def definition_at(self, place: str) -> Statement | None:
+        found = (s for s in self.statements if s.kind == "definition" and str(s.place) == place)
+        return next(found, None)
+
     def statements_for(self, lesson: Lesson) -> list[Statement]:
         """A task that is as it was issued is a stub, even if it is a class or code to mend."""
         issued = _issued_tasks(lesson.issued, tuple(lesson.tasks))

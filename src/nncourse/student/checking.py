@@ -50,6 +50,7 @@ class Checker:
         if lesson.uses_keras and answer and _is_begun(lesson, answer):
             ensure_keras(course, options.on_progress)
         options.settings, options.hidden = self.settings(lesson), self.hidden
+        options.finds_leads = not self.hidden  # a worker may have kept a hidden check's inputs
         checks, rules = (
             fingerprint(course, lesson, self.hidden),
             options.settings.rules(lesson.name),

@@ -1,9 +1,12 @@
 """What a student would print to understand an error: the values on its line, and the name meant."""
 
+import contextlib
+import inspect
 import keyword
 import re
 import sys
 from difflib import get_close_matches
+from functools import reduce
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -17,6 +20,8 @@ HOMES |= {f"keras.{part}": f"keras.{part}" for part in ("optimizers", "regulariz
 HOMES |= {f"keras.{part}": f"keras.{part}" for part in ("losses", "metrics", "utils", "models")}
 HOMES |= {"np.random": "numpy.random", "np.linalg": "numpy.linalg"}
 UNKNOWN_IDENTIFIER = re.compile(r"Could not interpret (\w+) (?:function )?identifier: (\w+)")
+UNKNOWN_KEYWORD = re.compile(r"(?:keyword argument |(?:passed to \w+|recognized): \{)'(\w+)'")
+UNKNOWN_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
 REGISTRIES = {"loss": "losses", "metric": "metrics", "activation": "activations"}
 REGISTRIES |= {"optimizer": "optimizers"}
 
@@ -46,19 +51,37 @@ def _kind(value: Any) -> str:
     if type(value) in (list, tuple, dict):
         return f"a {type(value).__name__} of {len(value)}"
     if type(value) is float or isinstance(value, np.floating):
-        return f"{value:.4g}"
+        return str(float(f"{value:.4g}"))  # with its point, so that 2.0 does not pass for 2
     if value is None or type(value) in (int, bool, str) or isinstance(value, np.integer):
         return str(value)[:30] if type(value) is not str else repr(value[:30])
     return ""
 
 
-def name_meant(error: BaseException, frame: FrameType | None) -> str:
+def _keyword_meant(word: str, line: str, frame: FrameType) -> str:
+    """Among the parameters of all that the line calls."""
+    visible, known = frame.f_globals | dict(frame.f_locals), list[str]()
+    for called in re.findall(r"(?<![\w.])([A-Za-z_][\w.]*)\(", line):
+        first, *rest = called.split(".")
+        with contextlib.suppress(KeyError, AttributeError, TypeError, ValueError):
+            known += inspect.signature(reduce(getattr, rest, visible[first])).parameters
+    close = get_close_matches(word, [name for name in known if name != word], 1, cutoff=0.65)
+    return f"Did you mean `{close[0]}=`?" if close else ""
+
+
+def name_meant(error: BaseException, frame: FrameType | None, line: str) -> str:
+    if frame and (match := UNKNOWN_KEYWORD.search(str(error.args[:1]))):
+        return _keyword_meant(match[1], line, frame)
     if match := UNKNOWN_IDENTIFIER.search(str(error.args[:1])):
         registry = sys.modules.get(f"keras.{REGISTRIES.get(match[1])}")
         names = [name.lower() if match[1] == "optimizer" else name for name in dir(registry)]
         close = get_close_matches(match[2].lower(), [*filter(str.islower, names), "accuracy"], 1)
         return f'Did you mean "{close[0]}"?' if close else ""
-    name = getattr(error, "name", None)
+    name, instance = getattr(error, "name", None), frame and frame.f_locals.get("self")
+    # Keras raises a layer's error anew, and only the words are left.
+    if (match := UNKNOWN_ATTRIBUTE.search(str(error.args[:1]))) and match[1] == type(
+        instance
+    ).__name__:
+        error = AttributeError(name=(name := match[2]), obj=instance)
     if not name or not isinstance(error, NameError | AttributeError):
         return ""
     homes = {short: sys.modules[full] for short, full in HOMES.items() if full in sys.modules}
@@ -70,12 +93,16 @@ def name_meant(error: BaseException, frame: FrameType | None) -> str:
             return f"Nothing has imported it under that name. Add `import {name}` at the top."
         if frame and len(name) == 1 and frame.f_code.co_names == (name,) and not frame.f_locals:
             return f'To give the letter itself, put it in quotes: "{name}".'
+        if name in getattr(instance, "__dict__", ()):
+            return f"Did you mean `self.{name}`?"
         options, owner = known, None
     else:
         options, owner = dir(error.obj), error.obj
     for option in options:
         if option.lower() == name.lower():
             return f"Did you mean `{option}`? Capitals matter."
+    if f"set_{name}" in options:
+        return f"Did you mean `set_{name}`?"
     if _kind(owner).startswith("a tensor") and hasattr(
         homes.get("ops"), name.replace("astype", "cast")
     ):
@@ -83,9 +110,8 @@ def name_meant(error: BaseException, frame: FrameType | None) -> str:
             f"A tensor has no such method. Use `ops.{name.replace('astype', 'cast')}(tensor, ...)`."
         )
     if (
-        frame
-        and owner is not None
-        and frame.f_locals.get("self") is owner
+        owner is not None
+        and owner is instance
         and not get_close_matches(name, options, 1, cutoff=0.85)
     ):
         return f"Nothing has set `self.{name}`. A method keeps a value only if it writes `self.`."

@@ -91,9 +91,10 @@ def failure(error: BaseException) -> Failure:
     found = Failure(kind, _message(error), trace=list(dict.fromkeys(lines))[-4:])
     with contextlib.suppress(Exception):  # the student's objects can break any look at them
         last, line = frames[-1] if frames else (None, 0)
-        found.suggestion = clues.name_meant(error, last)
+        code = student_files[last.f_code.co_filename][1].get(line, "") if last else ""
+        found.suggestion = clues.name_meant(error, last, code)
         if last and not isinstance(error, NameError | ImportError | NotImplementedError | Cut):
-            found.values = clues.values_on(student_files[last.f_code.co_filename][1][line], last)
+            found.values = clues.values_on(code, last)
     if frames:
         found.place, found.function = places[-1], frames[-1][0].f_code.co_qualname
         found.calls = [(places[at], _call(frame)) for at, (frame, _) in enumerate(frames[1:5])]
@@ -111,7 +112,7 @@ def _call(frame: FrameType) -> str:
     code, values = frame.f_code, frame.f_locals
     given = {name: values.get(name) for name in code.co_varnames[: code.co_argcount]}
     shown = [
-        f"{name} of shape {value.shape}" if type(value) is np.ndarray else name
+        f"{name}=<array {value.shape}>" if type(value) is np.ndarray else name
         for name, value in given.items()
     ]
     return f"{code.co_name}({', '.join(shown)})"

@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,10 +15,11 @@ from msgspec import msgpack
 
 from nncourse import datasets, wire
 from nncourse.errors import UsageError
-from nncourse.wire import Call, Event, Failure, Function, Handle, Load, Start, Value
+from nncourse.wire import Call, Event, Failure, Function, Handle, Load, Repair, Start, Value
 from nncourse.worker import fence, guards, imports, seeding
 from nncourse.worker.allowance import stop_training_while_loading
 from nncourse.worker.loading import Loader
+from nncourse.worker.repair import Repairer
 
 
 def import_libraries(keras: bool, data: str | None) -> None:
@@ -70,6 +72,7 @@ class Host:
         self.kept: list[Any] = []
         self.handles: dict[int, Handle] = {}  # by the object's id
         self.loader = Loader(start.folder)
+        self.repairer: Repairer | None = None
 
         os.makedirs(start.folder, exist_ok=True)
         os.chdir(start.folder)
@@ -93,13 +96,27 @@ class Host:
         fence.install(start.folder)
         seeding.reseed(0)
 
-    def answer(self, request: Load | Call) -> Value | Failure:
+    def answer(self, request: Load | Call | Repair) -> Value | Failure:
         try:
             if isinstance(request, Load):
                 return Value(msgpack.encode(self.loader.load(request)))
+            if isinstance(request, Repair):
+                return Value(msgpack.encode((self._repair(request), time.process_time())))
             return Value(self._call(request))
         except BaseException as error:
             return self.loader.cause_of(error)
+
+    def _repair(self, request: Repair) -> tuple[int, str] | None:
+        def replay(calls: list[Call]) -> list[bytes]:
+            self.kept, self.handles = [], {}
+            return [self._call(call) for call in calls]
+
+        if request.search:
+            self.repairer = Repairer(request.search, self.loader.names, replay)
+        if request.rewinds or not self.repairer:
+            replay([])
+            return None
+        return self.repairer.next(request.seconds)
 
     def _send_record(self, part: dict[str, Any]) -> None:
         guards.tell(Event("training", data=wire.pack(part, self._keep)))

@@ -1,0 +1,458 @@
+"""The kinds of small edit that undo a beginner's slips, and what each says about the code.
+
+The words point at the slip, and leave the new code to the student.
+"""
+
+import ast
+import copy
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import combinations
+
+SYMBOLS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"},
+    **{ast.MatMult: "@", ast.Pow: "**", ast.Mod: "%", ast.BitXor: "^"},
+    **{ast.BitAnd: "&", ast.BitOr: "|", ast.And: "and", ast.Or: "or"},
+    **{ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!="},
+    **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
+}
+CONFUSED_OPERATORS = ["+ - * / // @ **", "^ **", "% //", "& |", "and or", "> >= < <= == !="]
+CONFUSED_OPERATORS += ["is ==", "in =="]
+CONFUSED_FUNCTIONS = [
+    *["sum mean max min std var argmax argmin", "max min maximum minimum", "sort argsort"],
+    *["zeros ones empty", "zeros_like ones_like zeros ones", "arange linspace", "append extend"],
+    *["normal uniform", "random integers standard_normal", "permutation shuffle integers choice"],
+    *["split array_split", "dot outer multiply matmul add subtract", "any all", "save savez"],
+    *["exp log log2 log10 tanh tan sqrt square abs", "floor ceil round", "keys values items"],
+    *["stack concatenate hstack vstack column_stack", "tile repeat", "reshape transpose"],
+]
+AXES = ("axis=0", "axis=1", "axis=-1")
+HAVE_AXES = {*CONFUSED_FUNCTIONS[0].split(), "stack", "concatenate", "norm", "softmax", "repeat"}
+# What may have been left out round a value, which is `_`.
+LIKELY_STEPS = {
+    "-_": "has the wrong sign",
+    "_.T": "has its rows and columns the wrong way round",
+    "_()": "is never called. A function runs only with `()` after its name",
+    "_.copy()": "is the very same array, not a copy, so changing one changes both",
+    "_ + 1": "is too small by one",
+    "_ - 1": "is too large by one",
+    "_[0]": "is used whole, where only its first part is needed",
+    "_[-1]": "is used whole, where only its last part is needed",
+    "_[1:]": "is used whole, where its first part must be left out",
+    "_[:-1]": "is used whole, where its last part must be left out",
+    "_[::-1]": "is in the opposite order to the one that is needed",
+    "[_]": "must be inside a list",
+}
+OTHER_STEPS = {
+    "_ / 2": "is twice what it should be",
+    "_ * 2": "is half of what it should be",
+    "1 - _": "is the opposite of what is needed: what it lacks of 1",
+    "1 / _": "is upside down, as a fraction",
+    "_ ** 2": "lacks a square",
+    "np.sqrt(_)": "lacks a square root",
+    "np.abs(_)": "keeps its sign, where only its size should count",
+    "np.exp(_)": "lacks an exponential",
+    "np.log(_)": "lacks a logarithm",
+    "np.tanh(_)": "has not been through the activation",
+    "np.sum(_)": "has many entries, which are never added up",
+    "np.mean(_)": "has many entries, where their mean is needed",
+    "_.sum(axis=0)": "has a row for each sample, and those are never added up",
+    "_.sum(axis=1)": "is never added up along its rows",
+    "len(_)": "is used itself, where its length is needed",
+    "_.shape": "is used itself, where its shape is needed",
+    "_.value": "is a node, where the array that it holds is needed",
+    "_.ravel()": "has more axes than the one that is needed",
+    "_[:, None]": "must be a column, with an axis of size 1 at its end",
+    "_[None]": "must be a table of one row",
+    "np.array(_)": "is not an array, and one is needed",
+    "np.int_(_)": "must be made of whole numbers",
+    "_ * 1.0": "must be made of floats",
+}
+LOOPS = {
+    "range(_)": "is a number, and a loop needs something to go through. See `range`",
+    "range(len(_))": "gives its entries, where the loop needs their positions",
+    "enumerate(_)": "gives only its entries, where the loop needs positions too. See `enumerate`",
+    "zip(*_)": "are visited one after the other, not side by side. See `zip`",
+    "_.items()": "gives only its keys. See a dict's `items`",
+    "list(_)[::-1]": "is gone through in the opposite order to the one that is needed",
+}
+Changes = Iterator[tuple[str, str]]  # the code to put in a node's place, and what that says
+
+
+class Scope:
+    """The variables of one function, which may be a method of `definition`."""
+
+    def __init__(
+        self, function: ast.FunctionDef, definition: ast.stmt, documented: list[str]
+    ) -> None:
+        """`documented` are the numbers in the docstrings."""
+        names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
+        given = [argument.arg for argument in function.args.args if argument.arg != "self"]
+        made = [name.id for name in names if isinstance(name.ctx, ast.Store)]
+        kept = [text(node) for node in ast.walk(definition) if _is_kept(node)]
+        read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+        calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
+        self.variables = list(dict.fromkeys([*given, *made, *kept]))
+        self.unused = [name for name in dict.fromkeys([*given, *made]) if name not in read]
+        self.functions = list(
+            dict.fromkeys(call.func.id for call in calls if isinstance(call.func, ast.Name))
+        )
+        self.documented = documented
+        self.looped_over = [getattr(node, "iter", None) for node in ast.walk(function)]
+
+
+Kind = Callable[[ast.AST, Scope], Changes]
+
+
+@cache
+def text(node: ast.AST) -> str:
+    return ast.unparse(node)
+
+
+def shown(node: ast.AST) -> str:
+    code = text(node).partition("\n")[0]
+    return f"`{code if len(code) < 70 else code[:66] + '...'}`"
+
+
+def _is_kept(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(ast.Name("self"), _, ast.Store()):
+            return True
+    return False
+
+
+def _is_value(node: ast.AST) -> bool:
+    is_target = isinstance(getattr(node, "ctx", None), ast.Store)
+    return isinstance(node, ast.expr) and not is_target and not isinstance(node, ast.Constant)
+
+
+def _having(node: ast.AST, **fields: object) -> str:
+    changed = copy.copy(node)
+    vars(changed).update(fields)
+    return ast.unparse(changed)
+
+
+def _raw(code: str) -> ast.expr:
+    """A node that `unparse` writes as this code."""
+    return ast.Name(code)
+
+
+def _others(word: str, families: list[str]) -> list[str]:
+    related = [other for family in map(str.split, families) if word in family for other in family]
+    return [other for other in dict.fromkeys(related) if other != word]
+
+
+def _filled(steps: dict[str, str], node: ast.AST) -> Changes:
+    code, name = f"({text(node)})", shown(node)
+    for step, words in steps.items():
+        before, _, after = step.rpartition("_")
+        yield before + code + after, f"{name} {words}."
+
+
+def operators(node: ast.AST, _: Scope) -> Changes:
+    match node:
+        case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.BoolOp(op=op) | ast.Compare(ops=[op]):
+            symbol = SYMBOLS.get(type(op), "")
+            kinds = {sign: kind for kind, sign in SYMBOLS.items()}
+            for other in _others(symbol, CONFUSED_OPERATORS):
+                if _is_sensible(other, getattr(node, "right", node)):
+                    code = _having(node, op=kinds[other](), ops=[kinds[other]()])
+                    yield code, f"`{symbol}` is not the operator that {shown(node)} needs."
+    match node:
+        case ast.BoolOp(op, values):
+            joined = (" & " if isinstance(op, ast.And) else " | ").join(
+                f"({text(value)})" for value in values
+            )
+            yield joined, f"`{SYMBOLS[type(op)]}` cannot join two arrays entry by entry."
+
+
+def _is_sensible(symbol: str, right: ast.AST) -> bool:
+    """A large power could take for ever, and `* 1` is only a way to leave something out."""
+    number = right.value if isinstance(right, ast.Constant) else None
+    if symbol == "**":
+        return number in (2, 3, 0.5) or isinstance(right, ast.Attribute)
+    return number != 1 or symbol in "+-"
+
+
+def orders(node: ast.AST, _: Scope) -> Changes:
+    match node:
+        case ast.BinOp(left, ast.Sub() | ast.Div() | ast.FloorDiv() | ast.MatMult(), right):
+            words = f"the two sides of {shown(node)} are the wrong way round."
+            yield _having(node, left=right, right=left), words
+        case ast.IfExp(_, yes, no):
+            yield _having(node, body=no, orelse=yes), f"{shown(node)} has its two results swapped."
+        case ast.Subscript(slice=ast.Tuple([first, second])):
+            swapped = ast.Tuple([second, first])
+            yield _having(node, slice=swapped), f"the indices of {shown(node)} are swapped."
+        case ast.Call(args=parts) | ast.Tuple(parts) | ast.List(parts) if len(parts) < 9:
+            for i, j in combinations(range(len(parts)), 2):
+                new = list(parts)
+                new[i], new[j] = parts[j], parts[i]
+                words = f"{shown(parts[i])} and {shown(parts[j])} are in each other's places."
+                yield _having(node, args=new, elts=new), words
+
+
+def brackets(node: ast.AST, _: Scope) -> Changes:
+    grouped = f"{shown(node)} is worked out in the wrong order. Look at its brackets."
+    if isinstance(node, ast.BinOp):
+        left, op, right = node.left, node.op, node.right
+        if isinstance(left, ast.BinOp):
+            inner = ast.BinOp(left.right, op, right)
+            yield _having(left, right=inner), grouped
+        if isinstance(right, ast.BinOp):
+            yield _having(right, left=ast.BinOp(left, op, right.left)), grouped
+        if isinstance(left, ast.Call) and left.args:
+            inside = [ast.BinOp(left.args[0], op, right), *left.args[1:]]
+            words = f"{_term(op, right)} belongs inside the brackets of {shown(left.func)}."
+            yield _having(left, args=inside), words
+    match node:
+        case ast.Call(function, [ast.BinOp(left, op, right), *rest]):
+            outside = ast.BinOp(_raw(_having(node, args=[left, *rest])), op, right)
+            words = f"{_term(op, right)} belongs outside the brackets of {shown(function)}."
+            yield ast.unparse(outside), words
+    if (outer := _step(node)) and (inner_step := _step(outer[0])):
+        code = inner_step[1](outer[1](text(inner_step[0])))
+        yield code, f"the two steps of {shown(node)} are done in the wrong order."
+    match node:
+        case ast.Call(function, [first, second, *rest] as parts):
+            words = f"{shown(function)} takes {shown(first)} and {shown(second)} as one argument, "
+            words += "so they need brackets of their own."
+            yield _having(node, args=[ast.Tuple(parts)]), words
+            yield _having(node, args=[ast.Tuple([first, second]), *rest]), words
+            words = f"the last two arguments of {shown(function)} need brackets of their own."
+            yield _having(node, args=[*parts[:-2], ast.Tuple(parts[-2:])]), words
+        case ast.Call(function, [factor]) if not isinstance(function, ast.Attribute):
+            words = f"{shown(function)} is followed by a bracket, so Python calls it."
+            yield f"({text(function)}) * ({text(factor)})", f"{words} Write `*`."
+            yield (
+                f"({text(function)})[{text(factor)}]",
+                (f"{words} An index goes in square brackets."),
+            )
+        case ast.Call(function, [], []):
+            yield text(function), f"{shown(function)} is not to be called here: no `()`."
+
+
+def _term(op: ast.operator, operand: ast.expr) -> str:
+    return f"`{SYMBOLS.get(type(op))} {text(operand)}`"
+
+
+def _step(node: ast.AST) -> tuple[ast.expr, Callable[[str], str]] | None:
+    """For `f(x)` or `x.f()`: x, and how to do the same to other code."""
+    match node:
+        case ast.Call(ast.Attribute(value) as method, []):
+            return value, lambda x: _having(node, func=_raw(f"({x}).{method.attr}"))
+        case ast.Call(_, [value, *rest]):
+            return value, lambda x: _having(node, args=[_raw(x), *rest])
+    return None
+
+
+def literals(node: ast.AST, scope: Scope) -> Changes:
+    match node:
+        case ast.Constant(bool(truth)):
+            yield repr(not truth), f"{shown(node)} is the opposite of what is needed."
+        case ast.Constant(int(number) | float(number)):
+            near = [number + 1, number - 1, 0, 1, -1, -number, number - 0.5, number + 0.5]
+            near += [number * 10, number / 10] if isinstance(number, float) else []
+            for code in dict.fromkeys([*map(repr, near), *scope.documented]):
+                if code != repr(number):
+                    yield code, f"{shown(node)} is not the right number in this place."
+        case ast.Constant(str(word)) if word in scope.variables or word.isdigit():
+            yield word, f"{shown(node)} is in quotes, which makes it a piece of text."
+
+
+def calls(node: ast.AST, scope: Scope) -> Changes:
+    if not isinstance(node, ast.Call):
+        return
+    function, keywords = node.func, node.keywords
+    name = getattr(function, "attr", None) or getattr(function, "id", "")
+    for other in _others(name, CONFUSED_FUNCTIONS):
+        code = _having(function, attr=other, id=f"np.{other}")
+        yield _having(node, func=_raw(code)), f"{shown(node)} needs another function than `{name}`."
+    if isinstance(function, ast.Name) and name in ("sum", "max", "min", "round", "any", "all"):
+        words = f"Python's own `{name}` does not work on a whole array as NumPy's does."
+        yield _having(node, func=_raw(f"np.{name}")), words
+    if name == "len" and len(node.args) == 1:
+        for size in ("size", "shape[1]", "shape"):
+            words = f"{shown(node)} counts only the rows, and another size is needed."
+            yield f"({text(node.args[0])}).{size}", words
+    for given in scope.unused:
+        yield _having(node, func=_raw(given)), f"{shown(function)} is called in place of `{given}`."
+    if name in HAVE_AXES:
+        others = [word for word in keywords if word.arg != "axis"]
+        has_axis = len(others) < len(keywords)
+        words = "works along the wrong axis" if has_axis else "is not told which axis to work along"
+        for axis in AXES:
+            yield _having(node, keywords=[*others, _raw(axis)]), f"{shown(node)} {words}."
+        if has_axis:
+            yield _having(node, keywords=others), f"{shown(node)} should cover all the axes."
+        if not has_axis:
+            for axis in AXES:
+                both = [*keywords, _raw(axis), _raw("keepdims=True")]
+                yield _having(node, keywords=both), f"{shown(node)} {words}."
+        yield (
+            _having(node, keywords=[*keywords, _raw("keepdims=True")]),
+            (f"{shown(node)} drops its axis, so the result lines up wrongly. See `keepdims`."),
+        )
+
+
+def indices(node: ast.AST, _: Scope) -> Changes:
+    if not isinstance(node, ast.Subscript):
+        return
+    whole, index, name = text(node.value), text(node.slice), shown(node)
+    others = {f":, {index}": "picks along the first axis, where the second is needed"}
+    match node.slice:
+        case ast.Slice(start, stop, None):
+            others[ast.unparse(ast.Slice(stop, start))] = "takes the wrong end"
+            if start and stop:
+                counted = ast.Slice(start, ast.BinOp(start, ast.Add(), stop))
+                others[ast.unparse(counted)] = "needs the place to stop after `:`, not a length"
+            elif stop:
+                others[f"-({text(stop)}):"] = "takes the wrong end"
+        case ast.Tuple([ast.Slice(None, None), second]):
+            others[text(second)] = "picks along the second axis, where the first is needed"
+        case ast.Tuple():
+            pass
+        case _:
+            for part in (f":{index}", f"{index}:", f"{index}:{index} + 1"):
+                others[part] = "picks one entry or row, where a slice is needed"
+    for other, words in others.items():
+        yield f"({whole})[{other}]", f"{name} {words}."
+
+
+def statements(node: ast.AST, scope: Scope) -> Changes:
+    code = text(node)
+    match node:
+        case ast.Assign([target], value):
+            name, given = text(target), text(value)
+            words = f"{shown(node)} replaces what `{name}` held, where it should add to it."
+            yield f"{name} = {name} + ({given})", words
+        case ast.AugAssign(target, op, value):
+            name, symbol = text(target), SYMBOLS.get(type(op), "")
+            words = f"`{symbol}=` changes the very array in `{name}`, which is needed as it was."
+            yield f"{name} = {ast.unparse(ast.BinOp(target, op, value))}", words
+            words = f"{shown(node)} builds on what `{name}` held, where it should replace it."
+            yield f"{name} = {text(value)}", words
+        case ast.Expr(ast.Call(ast.Name("print"), [*_, value])):
+            yield f"return {text(value)}", "`print` only shows a value. Return it."
+        case ast.Expr(value):
+            yield f"return {code}", f"the result of {shown(value)} is never returned."
+            for name in scope.variables:
+                yield f"{name} = {code}", f"the result of {shown(value)} is not kept."
+        case ast.Break():
+            yield "continue", "`break` ends the whole loop, not just this round."
+        case ast.Continue():
+            yield "break", "`continue` ends only this round, and the loop goes on."
+        case ast.If(test):
+            yield f"if not ({text(test)}):", f"{shown(test)} is the opposite of the test."
+            yield f"while {code[3:]}", f"{shown(node)} acts once at most, where it must repeat."
+
+
+def loops(node: ast.AST, scope: Scope) -> Changes:
+    if node in scope.looped_over:
+        yield from _filled(LOOPS, node)
+
+
+def surplus(node: ast.AST, _: Scope) -> Changes:
+    match node:
+        case ast.BinOp(left=left, right=right):
+            for kept, dropped in [(left, right), (right, left)]:
+                yield text(kept), f"{shown(dropped)} has no place in {shown(node)}."
+        case ast.UnaryOp(operand=value):
+            yield text(value), f"{shown(node)} is the opposite of what is needed."
+        case ast.Attribute(value, "T"):
+            yield text(value), f"{shown(value)} is transposed where it should not be."
+        case ast.Subscript(value) if _is_value(node):
+            yield text(value), f"{shown(node)} takes a part, where the whole is needed."
+        case ast.List([value]):
+            yield text(value), f"{shown(node)} has a pair of square brackets too many."
+        case ast.Assign() | ast.AugAssign() | ast.Expr() | ast.Break():
+            yield "pass", f"{shown(node)} does harm here."
+    if isinstance(node, ast.Call):
+        if step := _step(node):
+            yield text(step[0]), f"{shown(step[0])} should not go through {shown(node.func)}."
+        for word in node.keywords:
+            kept_words = [other for other in node.keywords if other is not word]
+            yield _having(node, keywords=kept_words), f"{shown(word)} does harm here."
+
+
+def unused_names(node: ast.AST, scope: Scope) -> Changes:
+    """A variable that nothing reads is the likeliest one to be missing somewhere."""
+    if _is_value(node) or isinstance(node, ast.Constant):
+        for name in scope.unused:
+            yield name, f"{shown(node)} stands where `{name}` is needed, which nothing uses."
+    if _is_value(node):
+        for name in scope.unused:
+            yield from _with_term(node, name)
+
+
+def other_names(node: ast.AST, scope: Scope) -> Changes:
+    if _is_value(node) and isinstance(node, ast.Name | ast.Attribute):
+        own = text(node)
+        for name in scope.variables if own in scope.variables else ():
+            if name != own:
+                yield name, f"`{own}` is not the variable that is needed in this place."
+
+
+def other_targets(node: ast.AST, scope: Scope) -> Changes:
+    match node:
+        case ast.Assign([ast.Name(name)], value):
+            for other in scope.variables:
+                if name in scope.unused or other == f"self.{name}":
+                    words = f"this is kept as `{name}`, but the code goes on with `{other}`."
+                    yield f"{name} = {other} = {text(value)}", words
+
+
+def missing_arguments(node: ast.AST, scope: Scope) -> Changes:
+    if isinstance(node, ast.Call) and len(node.args) < 4:
+        sizes = [size for name in scope.variables for size in (f"{name}.shape", f"len({name})")]
+        for code in [*scope.unused, *scope.documented, *sizes]:
+            yield _having(node, args=[*node.args, _raw(code)]), f"{shown(node)} lacks an argument."
+
+
+def fixed_numbers(node: ast.AST, scope: Scope) -> Changes:
+    if isinstance(node, ast.Constant) and type(node.value) in (int, float):
+        for name in scope.variables:
+            for code in (name, f"len({name})", f"{name}.shape[1]"):
+                yield code, f"{shown(node)} is fixed, where the number must come from `{name}`."
+
+
+def likely_steps(node: ast.AST, _: Scope) -> Changes:
+    if _is_value(node):
+        yield from _filled(LIKELY_STEPS, node)
+
+
+def other_steps(node: ast.AST, scope: Scope) -> Changes:
+    if _is_value(node):
+        own = {f"{name}(_)": f"has not been through `{name}`" for name in scope.functions}
+        yield from _filled(OTHER_STEPS | own, node)
+
+
+def missing_terms(node: ast.AST, scope: Scope) -> Changes:
+    for name in scope.variables if _is_value(node) else ():
+        yield from _with_term(node, name)
+
+
+def _with_term(node: ast.AST, name: str) -> Changes:
+    code, part = text(node), shown(node)
+    for symbol in "*+-/@":
+        yield f"({code}) {symbol} {name}", f"{part} leaves out `{name}`."
+    yield f"({code})[{name}]", f"{part} is used whole, where `{name}` should pick from it."
+    yield f"({code}) / len({name})", f"{part} is not divided by a count."
+
+
+# Grouped by how many edits each kind makes. The simplest mend is tried first.
+FEW: list[Kind] = [
+    surplus,
+    brackets,
+    operators,
+    orders,
+    calls,
+    indices,
+    statements,
+    loops,
+    literals,
+]
+MANY: list[Kind] = [unused_names, other_targets, other_names, missing_arguments]
+MANY += [likely_steps, other_steps, fixed_numbers]
+VERY_MANY: list[Kind] = [missing_terms]
+OFTEN_REPEATED: list[Kind] = [operators, orders, calls, literals, surplus, other_names]

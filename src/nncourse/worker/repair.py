@@ -1,0 +1,114 @@
+"""Put one edit after another in a failed task's place, and pick those worth running checks on.
+
+Checks are slow beside a bare call. So an edit must first get through the calls that failed.
+"""
+
+import __future__
+
+import contextlib
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from nncourse import wire
+from nncourse.reading.cells import Place
+from nncourse.worker import guards
+from nncourse.worker.edits import Editor
+
+EDIT_SECONDS = 0.1  # for the loops of one edit, its checks included
+WIDEST_TOLERANCE = 1e-3  # of any check
+SLOW_SECONDS, MAX_SLOW_EDITS = 0.03, 3  # as when each builds a model: not worth the wait
+LOOP = re.compile(r"^(\s*(?:for .+? in|while)) (.+):$")
+
+
+class Endless(BaseException):
+    """Not an Exception, so that a student's `except Exception` does not hide it."""
+
+
+class Repairer:
+    def __init__(
+        self,
+        search: wire.Search,
+        names: dict[str, Any],
+        replay: Callable[[list[wire.Call]], list[bytes]],
+    ) -> None:
+        """`replay` makes calls afresh, and gives their packed results."""
+        self._search, self._names, self._replay = search, names, replay
+        self._edits = Editor(search.code, search.line).edits()
+        self._deadline, self._slow_edits = float("inf"), 0
+        # As the student's own code, so that the same fence stands round it.
+        self._label = guards.remember(Place("an edit", 0, 1), "")
+        self._calls = search.calls
+        self._wrong = self._results()
+        if self._wrong and len(self._calls) > 1:  # the last call is enough, if it stands alone
+            self._calls = search.calls[-1:]
+            if self._results() == self._wrong[-1:]:
+                self._wrong = self._wrong[-1:]
+            else:
+                self._calls = search.calls
+        # The wrong number may be one that the check worked out, and not a part of any result.
+        self._is_returned = self._holds(self._wrong or [], search.got, 1e-12)
+        names |= {"_in_time": self._in_time, "_while_in_time": self._while_in_time}
+
+    def next(self, seconds: float) -> tuple[int, str] | None:
+        """Leave the next promising edit in place. Gives its line and its words."""
+        end = time.thread_time() + seconds
+        for edit in self._edits:
+            if (now := time.thread_time()) > end or self._slow_edits == MAX_SLOW_EDITS:
+                break
+            self._deadline = now + EDIT_SECONDS
+            is_promising = self._install(edit.lines) and self._is_promising(self._results())
+            self._slow_edits += SLOW_SECONDS < time.thread_time() - now < EDIT_SECONDS
+            if is_promising:
+                return edit.line, edit.words
+        return None
+
+    def _install(self, lines: list[str]) -> bool:
+        code = "\n".join(LOOP.sub(_timed_loop, line) for line in lines)
+        with contextlib.suppress(Exception):  # many edits are not even Python
+            flags = __future__.annotations.compiler_flag
+            exec(compile(code, self._label, "exec", flags), self._names)
+            return True
+        return False
+
+    def _results(self) -> list[bytes] | None:
+        try:
+            return self._replay(self._calls)
+        except BaseException:
+            return None
+
+    def _is_promising(self, results: list[bytes] | None) -> bool:
+        if results is None or results == self._wrong:
+            return False
+        return not self._is_returned or self._holds(results, self._search.wanted, WIDEST_TOLERANCE)
+
+    @staticmethod
+    def _holds(results: list[bytes], number: float, tolerance: float) -> bool:
+        values = [wire.unpack(result, lambda *_: None) for result in results]
+        margin = tolerance * (1 + abs(number))
+        return any((np.abs(part - number) <= margin).any() for part in _numbers(values))
+
+    def _in_time(self) -> bool:
+        if time.thread_time() > self._deadline:
+            raise Endless
+        return True
+
+    def _while_in_time(self, items: Iterable[Any]) -> Iterator[Any]:
+        return (item for item in items if self._in_time())
+
+
+def _timed_loop(loop: re.Match[str]) -> str:
+    if loop[1].endswith("while"):
+        return f"{loop[1]} _in_time() and ({loop[2]}):"
+    return f"{loop[1]} _while_in_time(({loop[2]})):"
+
+
+def _numbers(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, list | tuple):
+        for part in value:
+            yield from _numbers(part)
+    elif isinstance(value, np.ndarray | int | float):
+        yield np.asarray(value, dtype=float)
