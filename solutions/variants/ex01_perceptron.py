@@ -355,7 +355,7 @@ def no_brackets(weights, bias, x):
     return 1 / 1 + np.exp(-(x @ weights + bias))
 
 
-@wrong("sigmoid_unit", "write `np.exp`")
+@wrong("sigmoid_unit", "mean `np.exp`")
 def exp_without_numpy(weights, bias, x):
     return 1 / (1 + exp(-(x @ weights + bias)))
 

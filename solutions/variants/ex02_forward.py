@@ -238,7 +238,7 @@ def five_sides_needed(box):
     return [reference(box)[0], (np.ones((4, 1)), np.array([-4.5]))]
 
 
-@wrong("box_network", "later layers lose that")
+@wrong("box_network", "later layers expect")
 def one_side_not_counted(box):
     return [reference(box)[0], (np.array([[1], [1], [1], [0]]), np.array([-2.5]))]
 

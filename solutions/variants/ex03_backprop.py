@@ -487,7 +487,7 @@ def coin_flips(sizes, rng):
     return [(rng.choice([-1, 1], (a, b)) / a**0.5, np.zeros(b)) for a, b in pairs]
 
 
-@wrong("train", "x of shape (3,)")
+@wrong("train", "x=<array (3,)>")
 def rows_given_flat(layers, x, t, learning_rate, epochs, rng):
     for row in rng.permutation(len(x)):
         layers = sgd_step(layers, gradients(layers, x[row], t[row]), learning_rate)

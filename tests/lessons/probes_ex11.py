@@ -91,7 +91,7 @@ def value_of(node):
     return getattr(node, "value", None)
 
 
-class Traced:
+class Node:
     def __init__(self, value, operation=None, inputs=()):
         self.value, self.operation, self.inputs = np.asarray(value, dtype=float), operation, inputs
 
@@ -102,13 +102,13 @@ class Traced:
         return changed.get(self, self.value)
 
 
-class ReplayTape:
+class Tape:
     """A tape that only runs forward."""
 
     ALLOWED = ("add", "multiply", "matmul", "sum", "relu", "cross_entropy")
 
     def leaf(self, value):
-        return Traced(value)
+        return Node(value)
 
     def apply(self, operation, *inputs):
         name = getattr(operation, "__name__", type(operation).__name__)
@@ -120,20 +120,20 @@ class ReplayTape:
                     f"`apply` takes nodes, and got type {type(node).__name__}. "
                     "`tape.leaf` makes a node of a constant."
                 )
-        inputs = [node if isinstance(node, Traced) else Traced(node.value) for node in inputs]
-        return Traced(operation(*[node.value for node in inputs]), operation, inputs)
+        inputs = [node if isinstance(node, Node) else Node(node.value) for node in inputs]
+        return Node(operation(*[node.value for node in inputs]), operation, inputs)
 
 
 def leaf(value):
-    return Traced(value)
+    return Node(value)
 
 
 def replayed(loss, node, value):
     """The loss by the recorded steps, if one leaf had held `value`. None if it has no steps."""
-    return float(loss.replay({node: value})) if isinstance(loss, Traced) else None
+    return float(loss.replay({node: value})) if isinstance(loss, Node) else None
 
 
-class Witness:
+class Gradients:
     """Stands in for `gradients`. It notes what it is given, and makes its results up."""
 
     def __init__(self, rng):
@@ -150,7 +150,7 @@ def calls_of(witness):
     return witness.calls
 
 
-class Slowing:
+class Optimizer:
     """An optimizer whose moves show which one made them, and how many it has made."""
 
     def __init__(self, rate):

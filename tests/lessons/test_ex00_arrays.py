@@ -215,11 +215,12 @@ def test_each_basket_is_priced_in_each_shop(student, rng):
 
 @task("share_between", points=1)
 def test_the_share_counts_both_limits(student, rng):
-    for shape in [(11,), (4, 5)]:
+    for shape, below in [((11,), 2), ((4, 5), 4)]:
         values = readings(rng, shape)
         ranked, count = np.sort(values, axis=None), values.size
         inside = int(rng.integers(6, 9))
-        low, high = ranked[2], ranked[1 + inside]
+        between = ranked[below : below + inside]
+        low, high = between[0], between[-1]
         mistakes = {
             "That is how many there are. Return their share of all the entries.": inside,
             "That is a percentage. Return a share from 0 to 1.": 100 * inside / count,
@@ -229,7 +230,7 @@ def test_the_share_counts_both_limits(student, rng):
             "That divides by the number of rows. `values.size` counts all the entries.": (
                 inside / len(values)
             ),
-            "That is the mean of those values. Return their share.": ranked[2 : 2 + inside].mean(),
+            "That is the mean of those values. Return their share.": between.mean(),
         }
         expect.close(student.share_between(values, low, high), inside / count, mistakes=mistakes)
 

@@ -470,12 +470,7 @@ def test_the_output_is_the_sigmoid_of_the_weighted_sum(student, rng):
                 np.where(odds > 1, 0.7310586, 0.5)
             ),
         }
-        try:
-            result = one_for_each_row(student.sigmoid_unit(weights, bias, x), x)
-        except StudentError as error:
-            if error.failure.kind == "NameError" and "'exp'" in error.failure.message:
-                error.failure.message += "\nThe exponential is in NumPy: write `np.exp`."
-            raise
+        result = one_for_each_row(student.sigmoid_unit(weights, bias, x), x)
         otherwise = "Expected 1 / (1 + exp(-a)), where a is the row's weighted sum, with the bias."
         expect.close(result, outputs, "The output", mistakes, otherwise, tolerance=1e-5)
 

@@ -362,7 +362,7 @@ def expect_region(layers, boxes, causes):
         return
     known = [cause for cause, applies in causes.items() if applies(fired, inside)]
     known.append(last_unit_mistake(weighted_sums(outputs[-2], *layers[-1])[:, 0], wanted))
-    known.append("The first layer tells inside from outside, but the later layers lose that.")
+    known.append("Are the first layer's outputs there the ones that the later layers expect?")
     if (sides[wanted][:, None] == sides[~wanted]).all(axis=2).any():
         known = [
             "The first layer gives the same for some points inside and outside, so a side is "

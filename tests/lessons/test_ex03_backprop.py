@@ -196,7 +196,7 @@ def expect_slopes(actual, expected, what, mistakes, otherwise, rows=None):
 
 @contextmanager
 def trying(sizes):
-    """Add to an error what only the check knows: the network, and the names of the tasks."""
+    """Add to an error what only the check knows: the network."""
     try:
         yield
     except StudentError as error:
@@ -205,12 +205,6 @@ def trying(sizes):
             failure.message += (
                 f"\nThe network's sizes were {list(sizes)}. Any sizes and any number of layers "
                 "must work."
-            )
-        shadowed = [name for name in HINTS if f"'{name}'" in failure.message]
-        if failure.kind == "UnboundLocalError" and shadowed:
-            failure.message += (
-                f"\nA variable called `{shadowed[0]}` hides the function of that name. "
-                "Give the variable another name."
             )
         raise
 
@@ -458,10 +452,7 @@ def test_a_hidden_delta_gathers_the_deltas_of_the_next_layer(student, rng):
             result = student.hidden_delta(h, weights, delta)
         except StudentError as error:
             if error.failure.kind == "ValueError":
-                error.failure.message += (
-                    f"\nHere h is {h.shape}, next_weights is {weights.shape} and next_delta is "
-                    f"{delta.shape}. {product_mistake(student, rng)}"
-                )
+                error.failure.message += f"\n{product_mistake(student, rng)}"
                 with suppress(StudentError):
                     student.hidden_delta(h, weights, delta)  # so that the verdict shows this call
             raise

@@ -1,11 +1,9 @@
 """Reading digits through noise."""
 
-from contextlib import contextmanager
-
 import numpy as np
 import probes_ex04
 
-from nncourse.checks import StudentError, expect, task
+from nncourse.checks import expect, task
 
 HINTS = {
     "to_row": [
@@ -138,21 +136,6 @@ def is_close(value, numbers):
     return is_numeric and expect.matches(value, numbers, TOLERANCE)
 
 
-@contextmanager
-def calling_other_tasks():
-    """Explain the error that `outputs = outputs(...)` raises."""
-    try:
-        yield
-    except StudentError as error:
-        shadowed = [name for name in HINTS if f"'{name}'" in error.failure.message]
-        if error.failure.kind == "UnboundLocalError" and shadowed:
-            error.failure.message += (
-                f"\nA variable called `{shadowed[0]}` hides the function of that name. "
-                "Give the variable another name."
-            )
-        raise
-
-
 def expect_repeatable(draw, rng):
     """`draw` turns a Generator into an array of the student's random results."""
     seed = rng.integers(2**32)
@@ -266,8 +249,7 @@ def test_the_largest_output_wins(student, rng):
     arrays[2] = np.roll(arrays[2], 1, axis=1)  # the largest hidden unit is not the winner
     for digits in (rng.permutation(13) % 10, rng.integers(10, size=1)):
         x = showing(digits, pixels)
-        with calling_other_tasks():
-            read = student.read_digits(paired(arrays), x)
+        read = student.read_digits(paired(arrays), x)
         y = respond(arrays, x)
         shapes = {
             (10,): "That is one for each digit, as the wrong axis gives. Each row needs one.",
@@ -372,8 +354,7 @@ def test_every_weight_and_bias_moves_down_its_own_slope(student, rng):
     for hidden in (10, 3):
         arrays, rate = random_arrays(rng, hidden), rng.uniform(2.5, 4)
         x, t = bitmaps(rng, 1)[0], np.eye(10)[rng.integers(10)]
-        with calling_other_tasks():
-            new = as_arrays(student.learn_one(paired(arrays), x, t, rate), hidden)
+        new = as_arrays(student.learn_one(paired(arrays), x, t, rate), hidden)
         slopes = downhill(arrays, x, t)
         found = zip(NAMES, arrays, new, slopes, strict=True)
         known = layer_mistakes(arrays, slopes, x, rate) if hidden == 10 else {}
@@ -396,8 +377,7 @@ def test_every_weight_and_bias_moves_down_its_own_slope(student, rng):
 
 def trained(student, arrays, x, t, rate, max_steps, rng):
     """Train, and hold the list of errors to the layers that came back and to the stopping rule."""
-    with calling_other_tasks():
-        result = student.train(paired(arrays), x, t, rate, max_steps, rng)
+    result = student.train(paired(arrays), x, t, rate, max_steps, rng)
     layers, errors = expect.parts(result, "layers", "errors")
     new = as_arrays(layers, len(arrays[1]), "The first part")
     errors = expect.array(errors, (None,), "The list of errors")
@@ -548,8 +528,7 @@ def test_without_noise_the_accuracy_is_the_share_of_right_readings(student, rng)
     pixels, shown, hits = rng.permutation(35)[:10], rng.permutation(10)[:7], rng.integers(5, 7)
     digits = np.where(np.arange(7) < hits, shown, (shown + 1) % 10)
     layers, share = paired(pixel_reader(pixels)), hits / 7
-    with calling_other_tasks():
-        result = student.noisy_accuracy(layers, showing(shown, pixels), digits, 0.0, 3, rng)
+    result = student.noisy_accuracy(layers, showing(shown, pixels), digits, 0.0, 3, rng)
     mistakes = {
         "That is a percentage. Return a share from 0 to 1.": 100 * share,
         "That is the share of wrong readings.": 1 - share,

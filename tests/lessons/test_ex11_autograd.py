@@ -438,7 +438,7 @@ def test_the_tape_holds_the_whole_loss_of_a_network_on_digits(student, rng):
         *nodes, x_node, y_node, penalty_node = [
             student.hold(probes_ex11.leaf, value) for value in (*weights, x, y, penalty)
         ]
-        tape = student.hold(probes_ex11.ReplayTape)
+        tape = student.hold(probes_ex11.Tape)
         loss = student.network_loss(tape, nodes, x_node, y_node, penalty_node)
         value = student.probe(probes_ex11.value_of, loss)
         assert value is not None, f"The result is {describe(loss)}; expected the loss's node."
@@ -579,7 +579,11 @@ def test_adam_moves_by_two_corrected_averages(student):
         for t, slope in enumerate(slopes, 1):
             for at, keep in enumerate((keep_mean, keep_square)):
                 stored[at] = (keep * stored[at] + (1 - keep) * slope ** (at + 1)) / (1 - keep**t)
+        lag_mean, lag_square = 1 - keep_mean ** len(slopes), 1 - keep_square ** len(slopes)
         return mean / root, {
+            "That multiplies the averages by 1 - keep ** t, which makes them smaller still.": (
+                raw_mean * lag_mean / (raw_root * np.sqrt(lag_square))
+            ),
             "Neither average is corrected for its start at 0.": raw_mean / raw_root,
             "The average of the squares is not corrected for its start at 0.": mean / raw_root,
             "The mean is not corrected for its start at 0.": raw_mean / root,
@@ -612,6 +616,8 @@ def test_every_row_is_dealt_once(student, rng):
         dealt = [expect.integers(expect.array(b, (None,), "A batch"), "A batch") for b in result]
         found = [len(batch) for batch in dealt]
         cause = "The rows that are left over are dropped." if found == sizes[:-1] else ""
+        if len(found) == size:
+            cause = f"That is {size} batches, not batches of {size} rows."
         assert found == sizes, f"The batches have sizes {found}; expected {sizes}. {cause}"
         rows = np.concatenate(dealt)
         missing = np.setdiff1d(np.arange(count), rows)
@@ -638,8 +644,8 @@ def test_each_batch_moves_every_weight_by_its_own_optimizer(student, rng):
     count, epochs, size, rates = 23, 3, 10, [0.5, 0.2, 0.9]
     x, y = np.arange(count)[:, None] + np.zeros(4), np.arange(count)[:, None] + np.ones(2)
     weights = [draw(rng, shape) for shape in [(4, 2), (2,), (2,)]]
-    gradients = student.hold(probes_ex11.Witness, rng)
-    optimizers = [student.hold(probes_ex11.Slowing, rate) for rate in rates]
+    gradients = student.hold(probes_ex11.Gradients, rng)
+    optimizers = [student.hold(probes_ex11.Optimizer, rate) for rate in rates]
     result = student.train(gradients, weights, optimizers, x, y, epochs, size, rng)
     last, losses = expect.parts(result, "weights", "losses")
 
@@ -650,6 +656,7 @@ def test_each_batch_moves_every_weight_by_its_own_optimizer(student, rng):
         "for 3 epochs of 23 rows."
     )
     for number, (seen, x_batch, y_batch, _, slopes) in enumerate(calls, 1):
+        assert len(y_batch) != count, "`gradients` was given a batch of x, but the whole of y."
         assert x_batch.shape[1:] == (4,) and expect.matches(y_batch, x_batch[:, :2] + 1), (
             "`gradients` was not given some rows of x and then the same rows of y."
         )
