@@ -190,7 +190,7 @@ def chained(values, low, high):
     return np.mean(low <= values <= high)
 
 
-@wrong("share_between", "both limits")
+@wrong("share_between", "Every entry was counted")
 def either_limit(values, low, high):
     return ((values >= low) | (values <= high)).mean()
 

@@ -100,8 +100,7 @@ class Search(Struct):
     code: str
     calls: list[Call]  # those of the check that failed
     line: int = 0  # of the code, if one raised
-    got: float = math.nan  # the number that was wrong, if one was
-    wanted: float = math.nan
+    shift: float = 0  # how far a number was from the right one, if that was the failure
 
 
 class Repair(Struct, tag=True):

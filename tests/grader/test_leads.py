@@ -1,6 +1,6 @@
 """The search for the one edit that mends a failed task."""
 
-from itertools import islice
+from itertools import chain, islice
 
 import pytest
 import toy
@@ -94,5 +94,7 @@ def test_every_solution_can_be_edited_and_each_edit_names_one_of_its_lines():
     for lesson in course.lessons:
         for statement in Answer.read(course.solutions / lesson.filename).statements:
             if set(statement.names) & set(lesson.tasks):
-                lines = {edit.line for edit in islice(Editor(statement.code).edits(), 300)}
+                editor = Editor(statement.code)
+                edits = chain(editor.simplest(), editor.of_names(), islice(editor.others(), 100))
+                lines = {edit.line for edit in edits}
                 assert lines and lines <= set(range(1, statement.code.count("\n") + 2))

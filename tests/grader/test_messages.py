@@ -58,6 +58,8 @@ def told(launcher, body, start=START):
         ("return np.zeros(2, 3)", "brackets of their own"),
         ("return values / 2", "This is a plain list"),
         ("n = 4 / 2\nreturn values[n]", "n is 2.0"),
+        ("class Adam: pass\nreturn [Adam for _ in values]", "`Adam` is a class"),
+        ("return np.random.default_rng().randint(3)", "`integers`"),
         ("2 * values[0]", "neither keeps it nor returns it"),
     ],
 )
@@ -72,6 +74,7 @@ def test_a_slip_is_named(toy_launcher, body, words):
         "return list(np.sort(np.append(values, 1)))",
         "np.save('a', values)\nreturn values",
         "n = -1\nif n < 0:\n    return values",
+        "Big = 3\nreturn [Big * v for v in values]",
         "helper = lambda x: x\nreturn helper(values)",
     ],
 )
@@ -90,12 +93,18 @@ def test_sound_code_is_not_blamed_for_a_wrong_result(toy_launcher, body):
         ("return keras.Sequential().compile('adam', 'mse')", "`compile` works in place"),
         ("return layers.Dense(1, activaton='relu')", "`activation=`"),
         ("layers.Dropout(0.5)\nreturn values", "never puts it into the model"),
+        ("return layers.Dense(1, activation=relu)", '"relu", in quotes'),
         ("return [layers.Dense(1)] * 2", "one layer used twice"),
         ("a, m = 1, keras.Sequential()\nd = layers.Dense(1)\nm.add(d)\nm.add(d)", "used twice"),
     ],
 )
 def test_a_slip_in_keras_is_named(toy_launcher, body, words):
     assert words in told(toy_launcher, body, KERAS)
+
+
+def test_a_product_without_its_star_is_named(toy_launcher):
+    result = toy.grade(toy_launcher, source="def square(x):\n    return 3x")
+    assert "A product needs `*`" in result.tasks[1].message
 
 
 def test_an_unwritten_function_of_another_file_is_not_taken_for_this_stub(toy_launcher):

@@ -226,7 +226,7 @@ def test_the_share_counts_both_limits(student, rng):
             "That is a percentage. Return a share from 0 to 1.": 100 * inside / count,
             "An entry that equals `low` or `high` counts too.": (inside - 2) / count,
             "An entry that equals one of the limits is left out.": (inside - 1) / count,
-            "Every entry was counted. An entry must meet both limits, not just one.": 1,
+            "Every entry was counted. `|` does that, and so does `len` of a mask.": 1,
             "That divides by the number of rows. `values.size` counts all the entries.": (
                 inside / len(values)
             ),

@@ -375,8 +375,8 @@ def test_each_entry_is_nudged_both_ways(student, rng):
             "A nudge stays in place for the later entries. Start each from a fresh copy of w.": (
                 central - 2 * step * np.arange(w.size).reshape(shape)
             ),
-            "Every slope is 0. The two points must be separate arrays (`b = w` makes no copy), "
-            "and each slope must be stored.": 0 * central,
+            "Every slope is 0. The two points must differ, and be separate arrays (`b = w` makes "
+            "no copy), and each slope must be stored.": 0 * central,
         }
         result = student.numerical_gradient(probes_ex03.bumpy, w, step)
         together = (probes_ex03.bumpy(w + step) - probes_ex03.bumpy(w - step)) / (2 * step)

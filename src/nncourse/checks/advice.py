@@ -72,12 +72,18 @@ ADVICE = {
         "Python needs one True or False here, and got a whole array. Is an array given where one "
         "number is needed?"
     ),
+    r"matmul: Input operand . does not have enough": (
+        "One side of `@` is a single number, where an array is needed."
+    ),
     r"matmul: Input operand|shapes .* not aligned": (
         "In `a @ b`, the last size of `a` must equal the first size of `b`. "
         "Which of the two has a shape that you did not mean?"
     ),
     r"indexing arrays could not be broadcast": (
         "Lists of indices are paired entry by entry, so they must be of the same length."
+    ),
+    r"method' object is not subscr": (
+        "A method is followed by square brackets. Call it first, with round ones."
     ),
     r"'(builtin_function_or_)?method'": "A method is used without being called. Add `()` to it.",
     r"'(numpy.)?float(64)?' object cannot be interpreted as an integer": (
@@ -100,7 +106,8 @@ ADVICE = {
         "work in place, such as `shuffle`, `sort` and `append`."
     ),
     r"too many values to unpack|not enough values to unpack": (
-        "The names on the left must match the number of values."
+        "The names on the left must match the number of values, and their nesting: a list of two "
+        "pairs needs `(a, b), (c, d) = ...`."
     ),
     r"out of bounds for axis|index out of range": (
         "Indices run from 0 to one less than the length, which may differ from call to call."
@@ -118,7 +125,7 @@ ADVICE = {
         "Round brackets after a value try to call it. A product needs `*`, an index needs square "
         "brackets, and `.shape`, `.size` and `.T` take none."
     ),
-    r"'function' object is not subscr|operand type.*'function'": (
+    r"'function' object is not subscr|operand type.*'(function|numpy.ufunc)'": (
         "A function is used without being called. Give it its arguments, in round brackets."
     ),
     r"invalid index to scalar|'(int|float)' object (is not subscr|does not support item)": (
@@ -146,6 +153,10 @@ ADVICE = {
     ),
     r"append\(\) takes exactly one": "To add a pair, give it brackets of its own: `((a, b))`.",
     r"does not result in an equal division": "`np.array_split` allows parts of unequal sizes.",
+    r"Data cardinality is ambiguous": (
+        "The inputs and their labels must have the same rows. Was only one of them cut or split?"
+    ),
+    r"^KeyError": "The dict or table has no such key. A dict's `get` gives a default in that case.",
     r"^UnboundLocalError": "The variable is read before any line that ran has given it a value.",
     r"^OverflowError": "`math` stops on overflow. NumPy's functions, such as `np.exp`, go on.",
     r"^NameError": (
@@ -181,17 +192,19 @@ ONE_TRUTH = {
         "mask itself, or `np.where`, or test one entry at a time."
     ),
     r"\b(and|or|not)\b|[<>]=? *[\w.]+ *[<>]": (
-        "`and`, `or`, `not` and `a < x < b` decide for one number. On arrays, join bracketed "
-        "comparisons with `&` or `|`."
+        "`and`, `or`, `not` and `a < x < b` decide for one number, not for a whole array. On "
+        "arrays, join bracketed comparisons with `&` or `|`."
     ),
 }
 
 
-def explain(failure: Failure) -> str:
+def explain(failure: Failure, advises: bool = True) -> str:
     if failure.kind == "SystemExit":
         text = "sys.exit() ends the program. Return a result instead."
     elif failure.kind in OWN_WORDS:
         text = _shortened(failure.message)
+        if "SyntaxError: invalid decimal literal" in text:
+            text += "\nA name cannot follow a number directly. A product needs `*`."
     else:
         error = f"{failure.kind[:80]}: {failure.message[:4000]}".rstrip(": ")
         advice = [
@@ -205,7 +218,7 @@ def explain(failure: Failure) -> str:
         if failure.suggestion and (not advice or not advice[0].startswith(("Today", "The rate"))):
             advice = [failure.suggestion[:200]]
             error = error.partition("\n")[0] if failure.kind == "AttributeError" else error
-        text = "\n".join(filter(None, [_shortened(error), failure.values[:300], *advice[:1]]))
+        text = "\n".join(filter(None, [_shortened(error), failure.values[:300], *advice[:advises]]))
     return "\n".join([*(line[:200] for line in failure.trace[-4:]), text])
 
 

@@ -12,11 +12,11 @@ Shape = tuple[int | None, ...]
 
 
 class Mismatch(AssertionError):
-    """A wrong number, kept beside the right one for the search for its cause."""
+    """A number is wrong by `shift`, which helps the search for its cause."""
 
-    def __init__(self, message: str, got: float, wanted: float, is_explained: bool) -> None:
+    def __init__(self, message: str, shift: float, is_explained: bool) -> None:
         super().__init__(message)
-        self.got, self.wanted, self.is_explained = float(got), float(wanted), is_explained
+        self.shift, self.is_explained = shift, is_explained
 
 
 def array(
@@ -30,6 +30,7 @@ def array(
     expected = str(shape).replace("None", "any")
     assert numbers is not None, (
         f"{what} is {describe(value)}; expected an array of numbers with shape {expected}."
+        + relations.of_kind(value)
     )
     assert _fits(numbers.shape, shape), (
         f"{what} has shape {numbers.shape}; expected {expected}. "
@@ -44,6 +45,7 @@ def number(value: Any, what: str = "The result") -> float:
     is_mask = numbers is not None and numbers.dtype == bool
     assert numbers is not None and numbers.shape == (), (
         f"{what} is {describe(value)}; expected a single number."
+        + relations.of_kind(value)
         + (" That is a mask, whose True entries are still to be counted." if is_mask else "")
     )
     assert np.isfinite(numbers), f"{what} is {numbers}; expected a finite number."
@@ -104,13 +106,12 @@ def close(
         cause for cause, wrong in (mistakes or {}).items() if matches(actual, wrong, tolerance)
     ]
     relation = relations.of_values(actual, expected.astype(float), tolerance)
-    if relation not in otherwise:
+    if not otherwise.startswith("Every entry"):  # the check has found a relation of its own
         otherwise = f"{relation} {otherwise}"
     raise Mismatch(
         f"{what} is {actual[worst]:.6g}{where}; expected {float(expected[worst]):.6g}.\n"
         f"{causes[0] if causes else otherwise}".strip(),
-        actual[worst],
-        expected[worst],
+        shift=float(abs(actual[worst] - expected[worst])),
         is_explained=bool(causes),
     )
 

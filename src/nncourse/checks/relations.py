@@ -4,7 +4,17 @@ import math
 
 import numpy as np
 
+from nncourse.wire import Handle
+
 FACTORS = {2: "twice", 0.5: "half of", 100: "100 times", 0.01: "a hundredth of"}
+UNCALLED = " That is the function itself. Call it, with round brackets."
+KINDS = dict.fromkeys(["function", "ufunc", "method", "builtin_function_or_method"], UNCALLED)
+KINDS["generator"] = " A loop in round brackets gives its values lazily. Square ones make a list."
+
+
+def of_kind(value: object) -> str:
+    """Why something holds no numbers at all."""
+    return KINDS.get(value.description, "") if isinstance(value, Handle) else ""
 
 
 def of_values(actual: np.ndarray, expected: np.ndarray, tolerance: float) -> str:

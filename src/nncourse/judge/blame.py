@@ -9,7 +9,6 @@ from types import ModuleType
 from typing import Literal, NamedTuple
 
 from nncourse.checks import advice
-from nncourse.checks.expect import Mismatch
 from nncourse.checks.student import Misuse
 from nncourse.course import Lesson
 from nncourse.judge.connection import WorkerLost
@@ -52,9 +51,8 @@ def blame(
     if isinstance(error, AssertionError):
         # Without the expression that pytest may have added.
         message = re.split(r"(?m)^assert ", str(error))[0].strip()
-        is_explained = isinstance(error, Mismatch) and error.is_explained
         expected = f"Expected: {check.removeprefix('test_').replace('_', ' ')}."
-        return Setback("student", message or expected, is_explained=is_explained)
+        return Setback("student", message or expected)
     line = check_line(error, lesson.checks.parents[1]) or check
     if isinstance(error, StudentError):
         failure = error.failure
@@ -90,19 +88,17 @@ def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
             "machine",
             f"Answers may import {failure.message[:80]}, but it is not installed here. Install it.",
         )
-    message = advice.explain(failure)
+    passed = [(at, call) for at, call in failure.calls if call.partition("(")[0] in sound]
+    message = advice.explain(failure, advises=not passed)  # its lines are not the ones to mend
     mistake = stable_name(message.split("\n")[min(len(failure.trace), 4) :][0])
-    is_explained = bool(failure.suggestion) or failure.kind in ("NameError", STOPPED)
-    setback = Setback("student", message, mistake, failure.place, failure.output)
-    for place, call in failure.calls:
-        if call.partition("(")[0] in sound:
-            message += (
-                f"\nThis came from {call[:200]}, which has passed its own checks. "
-                "Are those the arguments that its docstring asks for?"
-            )
-            setback = setback._replace(message=message, place=place)
-            break
-    return setback._replace(is_explained=is_explained)
+    is_explained = failure.suggestion.startswith("Did you mean") or failure.kind == STOPPED
+    place, call = passed[0] if passed else (failure.place, "")
+    if passed:
+        message += (
+            f"\nThis came from {call[:200]}, which has passed its own checks. "
+            "Are those the arguments that its docstring asks for?"
+        )
+    return Setback("student", message, mistake, place, failure.output, is_explained=is_explained)
 
 
 def discreet(error: Exception, setback: Setback) -> Setback:

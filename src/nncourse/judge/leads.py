@@ -23,6 +23,7 @@ from nncourse.judge.outcome import Outcome
 from nncourse.reading.statements import Statement
 
 SEARCH_SECONDS = 0.7  # of CPU time, for all the tasks of a lesson
+SECOND_OPINION_SECONDS = 0.15  # where the check has named a cause, as two slips can give one value
 SLOW_CHECK_SECONDS = 0.1  # with a slower one, too few edits could be tried
 STOP_SECONDS = 1  # for an edit that does not come back
 PROOF = "With only that changed, this failure goes away."
@@ -78,16 +79,18 @@ class LeadFinder:
         if error is None or self._spent - before > SLOW_CHECK_SECONDS:
             return ""
         first, search = definition.place.line, wire.Search(definition.code, self._calls)
+        end = SEARCH_SECONDS
         if isinstance(error, Mismatch):
-            search.got, search.wanted = error.got, error.wanted
+            search.shift = error.shift
+            end = min(end, before + SECOND_OPINION_SECONDS) if error.is_explained else end
         elif isinstance(error, wire.StudentError):
             places = [*(place for place, _ in error.failure.calls), error.failure.place]
             for offset in range(definition.code.count("\n") + 1):
                 if str(definition.place._replace(line=first + offset)) in places:
                     search.line = offset + 1
-        found = self._ask(wire.Repair(search, SEARCH_SECONDS - self._spent))
+        found = self._ask(wire.Repair(search, end - self._spent))
         while found and any(map(self._failure, trials)):
-            found = self._ask(wire.Repair(None, SEARCH_SECONDS - self._spent))
+            found = self._ask(wire.Repair(None, end - self._spent))
         return f"Line {first + found[0] - 1}: {found[1][:300]} {PROOF}" if found else ""
 
     @property

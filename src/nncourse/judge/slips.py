@@ -11,7 +11,12 @@ from collections.abc import Collection, Iterator
 from nncourse.reading.statements import Statement
 
 IN_PLACE = {"append", "extend", "insert", "reverse", "shuffle", "fill", "compile", "set_weights"}
-IN_PLACE |= {"sort", "add", "summary"}  # these also name functions of NumPy's that give a value
+IN_PLACE |= {
+    "sort",
+    "add",
+    "summary",
+    "show",
+}  # these also name functions of NumPy's that give a value
 LIBRARIES = {"np", "numpy", "ops", "tf", "keras", "layers", "re", "math", "char"}
 ACTS = ("save", "set", "put", "copyto", "fill_", "place")  # NumPy's functions that change something
 Slip = tuple[ast.AST, str]
@@ -25,6 +30,7 @@ def slips(definition: Statement, functions: Collection[str], gave_none: bool) ->
         found += _results_that_are_none(function)
         found += _hidden_functions(function, functions)
         found += _layers_used_twice(function)
+        found += _classes_not_made(function)
         found += _results_thrown_away(function)
         found += _comparisons_that_mislead(function)
         found += _signs_out_of_order(function, definition.code)
@@ -161,6 +167,25 @@ def _layers_used_twice(function: ast.FunctionDef) -> Iterator[Slip]:
     for name, assignment in zip(names, made, strict=True):
         if added.count(name) > names.count(name):
             yield assignment, f"`{name}` is added more than once, {advice}"
+
+
+def _classes_not_made(function: ast.FunctionDef) -> Iterator[Slip]:
+    for node in ast.walk(function):
+        match node:
+            case ast.keyword("callbacks", ast.List(given)) | ast.Call(
+                ast.Attribute(attr="Sequential"), [ast.List(given)]
+            ):
+                pass
+            case ast.keyword("optimizer" | "loss", one) | ast.ListComp(one):
+                given = [one]
+            case ast.Call(ast.Attribute(ast.Name("model"), "add"), given):
+                pass
+            case _:
+                given = []
+        for item in given:
+            name = getattr(item, "attr", None) or getattr(item, "id", "")
+            if re.fullmatch("SGD|[A-Z]+[a-z][A-Za-z0-9]+", name):
+                yield item, f"`{name}` is a class. To make an object of it, add `(...)`."
 
 
 def _results_thrown_away(function: ast.FunctionDef) -> Iterator[Slip]:

@@ -22,6 +22,9 @@ HOMES |= {"np.random": "numpy.random", "np.linalg": "numpy.linalg"}
 UNKNOWN_IDENTIFIER = re.compile(r"Could not interpret (\w+) (?:function )?identifier: (\w+)")
 UNKNOWN_KEYWORD = re.compile(r"(?:keyword argument |(?:passed to \w+|recognized): \{)'(\w+)'")
 UNKNOWN_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
+NAMED_BY_TEXT = re.compile(r"\b(?:activation|loss|optimizer|metrics|monitor)=\[?(\w+)\b(?![.(])")
+# What `np.random` and other languages call a method that has another name here.
+ELSEWHERE = {"randint": "integers", "rand": "random", "randn": "standard_normal", "push": "append"}
 REGISTRIES = {"loss": "losses", "metric": "metrics", "activation": "activations"}
 REGISTRIES |= {"optimizer": "optimizers"}
 
@@ -93,6 +96,8 @@ def name_meant(error: BaseException, frame: FrameType | None, line: str) -> str:
             return f"Nothing has imported it under that name. Add `import {name}` at the top."
         if frame and len(name) == 1 and frame.f_code.co_names == (name,) and not frame.f_locals:
             return f'To give the letter itself, put it in quotes: "{name}".'
+        if name.islower() and name in NAMED_BY_TEXT.findall(line):
+            return f'Did you mean "{name}", in quotes?'
         if name in getattr(instance, "__dict__", ()):
             return f"Did you mean `self.{name}`?"
         options, owner = known, None
@@ -101,8 +106,15 @@ def name_meant(error: BaseException, frame: FrameType | None, line: str) -> str:
     for option in options:
         if option.lower() == name.lower():
             return f"Did you mean `{option}`? Capitals matter."
-    if f"set_{name}" in options:
-        return f"Did you mean `set_{name}`?"
+    for spelling in (f"set_{name}", ELSEWHERE.get(name)):
+        if spelling in options:
+            return f"Did you mean `{spelling}`?"
+    if name in ("length", "len") and hasattr(owner, "__len__"):
+        return "Did you mean the function `len(...)`?"
+    if name in ("load", "load_model") and "load_weights" in options:
+        return "Did you mean `keras.models.load_model(path)`?"
+    if name == "append" and type(owner) is np.ndarray:
+        return "Only a list has `append`. Collect in a list, and make it an array at the end."
     if _kind(owner).startswith("a tensor") and hasattr(
         homes.get("ops"), name.replace("astype", "cast")
     ):

@@ -16,8 +16,8 @@ SYMBOLS: dict[type, str] = {
     **{ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!="},
     **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
 }
-CONFUSED_OPERATORS = ["+ - * / // @ **", "^ **", "% //", "& |", "and or", "> >= < <= == !="]
-CONFUSED_OPERATORS += ["is ==", "in =="]
+CONFUSED_OPERATORS = ["+ - * / // @ **", "^ **", "% //", "& |", "and or", "> >= < <="]
+CONFUSED_OPERATORS += ["== !=", "is ==", "in =="]
 CONFUSED_FUNCTIONS = [
     *["sum mean max min std var argmax argmin", "max min maximum minimum", "sort argsort"],
     *["zeros ones empty", "zeros_like ones_like zeros ones", "arange linspace", "append extend"],
@@ -34,6 +34,7 @@ LIKELY_STEPS = {
     "_.T": "has its rows and columns the wrong way round",
     "_()": "is never called. A function runs only with `()` after its name",
     "_.copy()": "is the very same array, not a copy, so changing one changes both",
+    "_.shape": "is used itself, where its shape is needed",
     "_ + 1": "is too small by one",
     "_ - 1": "is too large by one",
     "_[0]": "is used whole, where only its first part is needed",
@@ -47,6 +48,7 @@ OTHER_STEPS = {
     "_ / 2": "is twice what it should be",
     "_ * 2": "is half of what it should be",
     "1 - _": "is the opposite of what is needed: what it lacks of 1",
+    "_ > 0": "is a number, where a yes or a no is needed",
     "1 / _": "is upside down, as a fraction",
     "_ ** 2": "lacks a square",
     "np.sqrt(_)": "lacks a square root",
@@ -59,7 +61,6 @@ OTHER_STEPS = {
     "_.sum(axis=0)": "has a row for each sample, and those are never added up",
     "_.sum(axis=1)": "is never added up along its rows",
     "len(_)": "is used itself, where its length is needed",
-    "_.shape": "is used itself, where its shape is needed",
     "_.value": "is a node, where the array that it holds is needed",
     "_.ravel()": "has more axes than the one that is needed",
     "_[:, None]": "must be a column, with an axis of size 1 at its end",
@@ -164,6 +165,7 @@ def operators(node: ast.AST, _: Scope) -> Changes:
                 f"({text(value)})" for value in values
             )
             yield joined, f"`{SYMBOLS[type(op)]}` cannot join two arrays entry by entry."
+            yield ", ".join(map(text, values)), "to give two values, put a comma between them."
 
 
 def _is_sensible(symbol: str, right: ast.AST) -> bool:
@@ -221,7 +223,13 @@ def brackets(node: ast.AST, _: Scope) -> Changes:
             yield _having(node, args=[ast.Tuple([first, second]), *rest]), words
             words = f"the last two arguments of {shown(function)} need brackets of their own."
             yield _having(node, args=[*parts[:-2], ast.Tuple(parts[-2:])]), words
-        case ast.Call(function, [factor]) if not isinstance(function, ast.Attribute):
+        case ast.Subscript(function, given) if _is_value(node):
+            words = f"{shown(function)} is a function, so it takes round brackets."
+            yield f"{text(function)}({text(given).removeprefix('(').removesuffix(')')})", words
+        case ast.BinOp(ast.Name() | ast.Attribute() as function, ast.Mult(), given):
+            words = f"{shown(function)} is a function. Call it, rather than multiply by it."
+            yield f"{text(function)}({text(given)})", words
+        case ast.Call(function, [factor]):
             words = f"{shown(function)} is followed by a bracket, so Python calls it."
             yield f"({text(function)}) * ({text(factor)})", f"{words} Write `*`."
             yield (
@@ -256,6 +264,8 @@ def literals(node: ast.AST, scope: Scope) -> Changes:
             for code in dict.fromkeys([*map(repr, near), *scope.documented]):
                 if code != repr(number):
                     yield code, f"{shown(node)} is not the right number in this place."
+        case ast.Name(name, ast.Load()) if name not in scope.variables:
+            yield repr(name), f"`{name}` is meant as text, so it needs quotes."
         case ast.Constant(str(word)) if word in scope.variables or word.isdigit():
             yield word, f"{shown(node)} is in quotes, which makes it a piece of text."
 
@@ -272,6 +282,8 @@ def calls(node: ast.AST, scope: Scope) -> Changes:
         words = f"Python's own `{name}` does not work on a whole array as NumPy's does."
         yield _having(node, func=_raw(f"np.{name}")), words
     if name == "len" and len(node.args) == 1:
+        words = f"{shown(node)} counts every entry, whether it is True or not."
+        yield f"np.count_nonzero({text(node.args[0])})", words
         for size in ("size", "shape[1]", "shape"):
             words = f"{shown(node)} counts only the rows, and another size is needed."
             yield f"({text(node.args[0])}).{size}", words
@@ -348,7 +360,7 @@ def statements(node: ast.AST, scope: Scope) -> Changes:
 
 
 def loops(node: ast.AST, scope: Scope) -> Changes:
-    if node in scope.looped_over:
+    if node in scope.looped_over and not text(node).startswith(("enumerate(", "zip(")):
         yield from _filled(LOOPS, node)
 
 
@@ -364,6 +376,7 @@ def surplus(node: ast.AST, _: Scope) -> Changes:
         case ast.Subscript(value) if _is_value(node):
             yield text(value), f"{shown(node)} takes a part, where the whole is needed."
         case ast.List([value]):
+            yield "[]", f"{shown(node)} should start empty."
             yield text(value), f"{shown(node)} has a pair of square brackets too many."
         case ast.Assign() | ast.AugAssign() | ast.Expr() | ast.Break():
             yield "pass", f"{shown(node)} does harm here."
@@ -400,13 +413,24 @@ def other_targets(node: ast.AST, scope: Scope) -> Changes:
                 if name in scope.unused or other == f"self.{name}":
                     words = f"this is kept as `{name}`, but the code goes on with `{other}`."
                     yield f"{name} = {other} = {text(value)}", words
+                words = f"this replaces the whole of `{name}`, where it should set one entry."
+                yield f"{name}[{other}] = {text(value)}", words
 
 
 def missing_arguments(node: ast.AST, scope: Scope) -> Changes:
     if isinstance(node, ast.Call) and len(node.args) < 4:
         sizes = [size for name in scope.variables for size in (f"{name}.shape", f"len({name})")]
-        for code in [*scope.unused, *scope.documented, *sizes]:
-            yield _having(node, args=[*node.args, _raw(code)]), f"{shown(node)} lacks an argument."
+        for code in dict.fromkeys([*scope.unused, *scope.variables, *scope.documented, *sizes]):
+            for new in ([*node.args, _raw(code)], [_raw(code), *node.args]):
+                yield _having(node, args=new), f"{shown(node)} lacks an argument."
+    elif isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Tuple):
+        for name in scope.variables:
+            for index in (f"{name}, {text(node.slice)}", f"{text(node.slice)}, {name}"):
+                yield f"({text(node.value)})[{index}]", f"{shown(node)} lacks an index."
+    elif isinstance(node, ast.Return) and node.value:
+        parts = ", ".join(map(text, getattr(node.value, "elts", [node.value])))
+        for name in scope.variables:
+            yield f"return {parts}, {name}", f"{shown(node)} leaves out `{name}`."
 
 
 def fixed_numbers(node: ast.AST, scope: Scope) -> Changes:
@@ -440,19 +464,17 @@ def _with_term(node: ast.AST, name: str) -> Changes:
     yield f"({code}) / len({name})", f"{part} is not divided by a count."
 
 
-# Grouped by how many edits each kind makes. The simplest mend is tried first.
-FEW: list[Kind] = [
-    surplus,
-    brackets,
+# In the order in which they are tried.
+SIMPLEST: list[Kind] = [surplus, brackets, operators, orders, calls, indices, statements, loops]
+SIMPLEST += [literals]
+OF_NAMES: list[Kind] = [unused_names, other_targets, other_names]
+OF_STEPS: list[Kind] = [missing_arguments, likely_steps, other_steps, fixed_numbers]
+OFTEN_REPEATED: list[Kind] = [
     operators,
     orders,
     calls,
-    indices,
-    statements,
-    loops,
     literals,
+    surplus,
+    other_names,
+    likely_steps,
 ]
-MANY: list[Kind] = [unused_names, other_targets, other_names, missing_arguments]
-MANY += [likely_steps, other_steps, fixed_numbers]
-VERY_MANY: list[Kind] = [missing_terms]
-OFTEN_REPEATED: list[Kind] = [operators, orders, calls, literals, surplus, other_names]

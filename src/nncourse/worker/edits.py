@@ -7,7 +7,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 from nncourse.reading.statements import DEFINITIONS
@@ -27,7 +27,7 @@ class Edit(NamedTuple):
 
 class Editor:
     def __init__(self, code: str, first_line: int = 0) -> None:
-        """Each kind of edit is tried on `first_line` before the other lines."""
+        """`first_line` is edited before the other lines."""
         written, documented = ast.parse(code), []
         for node in ast.walk(written):
             if isinstance(node, DEFINITIONS) and (said := ast.get_docstring(node)):
@@ -51,19 +51,24 @@ class Editor:
             child: node for node in ast.walk(tidy) for child in ast.iter_child_nodes(node)
         }
 
-    def edits(self) -> Iterator[Edit]:
-        yield from self._at_each_site(edit_kinds.FEW)
+    def simplest(self) -> Iterator[Edit]:
+        yield from self._at_each_site(edit_kinds.SIMPLEST)
         yield from self._moves()
-        yield from self._at_each_site(edit_kinds.MANY)
+
+    def of_names(self) -> Iterator[Edit]:
+        yield from self._at_each_site(edit_kinds.OF_NAMES)
+
+    def others(self) -> Iterator[Edit]:
+        yield from self._at_each_site(edit_kinds.OF_STEPS)
         yield from self._at_two_sites(edit_kinds.OFTEN_REPEATED)
-        yield from self._at_each_site(edit_kinds.VERY_MANY)
+        yield from self._at_each_site([edit_kinds.missing_terms])
 
     def _at_each_site(self, kinds: list[Kind]) -> Iterator[Edit]:
-        sites = sorted(self.sites, key=lambda site: self._line(site[0]) != self.first_line)
-        for kind in kinds:
-            for node, scope in sites:
-                for code, words in kind(node, scope):
-                    yield self._replacing([(node, code)], words)
+        for is_first, kind in product((True, False), kinds):
+            for node, scope in self.sites:
+                if (self._line(node) == self.first_line) == is_first:
+                    for code, words in kind(node, scope):
+                        yield self._replacing([(node, code)], words)
 
     def _at_two_sites(self, kinds: list[Kind]) -> Iterator[Edit]:
         """One wrong idea is often written twice, as for the weights and then for the bias."""
@@ -131,7 +136,8 @@ def _sites(node: ast.AST) -> Iterator[Site]:
     if isinstance(node, Site) and not is_library and not isinstance(node, ast.Slice | ast.Starred):
         yield node
     for child in ast.iter_child_nodes(node):
-        yield from (site for site in _sites(child) if site is not getattr(node, "func", None))
+        is_callee = child is getattr(node, "func", None) and not isinstance(child, ast.Call)
+        yield from (site for site in _sites(child) if not (is_callee and site is child))
 
 
 def _tokens(code: str) -> Counter[str]:

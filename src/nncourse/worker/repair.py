@@ -9,6 +9,7 @@ import contextlib
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from nncourse import wire
 from nncourse.reading.cells import Place
 from nncourse.worker import guards
-from nncourse.worker.edits import Editor
+from nncourse.worker.edits import Edit, Editor
 
 EDIT_SECONDS = 0.1  # for the loops of one edit, its checks included
 WIDEST_TOLERANCE = 1e-3  # of any check
@@ -37,7 +38,7 @@ class Repairer:
     ) -> None:
         """`replay` makes calls afresh, and gives their packed results."""
         self._search, self._names, self._replay = search, names, replay
-        self._edits = Editor(search.code, search.line).edits()
+        self._edits = _in_turn(Editor(search.code, search.line), bool(search.shift))
         self._deadline, self._slow_edits = float("inf"), 0
         # As the student's own code, so that the same fence stands round it.
         self._label = guards.remember(Place("an edit", 0, 1), "")
@@ -49,18 +50,17 @@ class Repairer:
                 self._wrong = self._wrong[-1:]
             else:
                 self._calls = search.calls
-        # The wrong number may be one that the check worked out, and not a part of any result.
-        self._is_returned = self._holds(self._wrong or [], search.got, 1e-12)
+        self._wrong_numbers = _numbers(self._wrong or [])
         names |= {"_in_time": self._in_time, "_while_in_time": self._while_in_time}
 
     def next(self, seconds: float) -> tuple[int, str] | None:
         """Leave the next promising edit in place. Gives its line and its words."""
         end = time.thread_time() + seconds
-        for edit in self._edits:
+        for edit, must_fit in self._edits:
             if (now := time.thread_time()) > end or self._slow_edits == MAX_SLOW_EDITS:
                 break
             self._deadline = now + EDIT_SECONDS
-            is_promising = self._install(edit.lines) and self._is_promising(self._results())
+            is_promising = self._install(edit.lines) and self._is_promising(must_fit)
             self._slow_edits += SLOW_SECONDS < time.thread_time() - now < EDIT_SECONDS
             if is_promising:
                 return edit.line, edit.words
@@ -80,16 +80,16 @@ class Repairer:
         except BaseException:
             return None
 
-    def _is_promising(self, results: list[bytes] | None) -> bool:
-        if results is None or results == self._wrong:
+    def _is_promising(self, must_fit: bool) -> bool:
+        if (results := self._results()) is None or results == self._wrong:
             return False
-        return not self._is_returned or self._holds(results, self._search.wanted, WIDEST_TOLERANCE)
-
-    @staticmethod
-    def _holds(results: list[bytes], number: float, tolerance: float) -> bool:
-        values = [wire.unpack(result, lambda *_: None) for result in results]
-        margin = tolerance * (1 + abs(number))
-        return any((np.abs(part - number) <= margin).any() for part in _numbers(values))
+        if not must_fit:
+            return True
+        shift = self._search.shift
+        numbers, margin = _numbers(results), WIDEST_TOLERANCE * (1 + shift)
+        return numbers.shape == self._wrong_numbers.shape and bool(
+            (np.abs(np.abs(numbers - self._wrong_numbers) - shift) <= margin).any()
+        )
 
     def _in_time(self) -> bool:
         if time.thread_time() > self._deadline:
@@ -100,15 +100,30 @@ class Repairer:
         return (item for item in items if self._in_time())
 
 
+def _in_turn(editor: Editor, knows_shift: bool) -> Iterator[tuple[Edit, bool]]:
+    """Each edit, and whether it must move a number of the result by just what was lacking.
+
+    That test rules out nearly all the wrong edits. But the check may have worked its number out
+    from the result, so the simplest edits are also tried without it.
+    """
+    yield from ((edit, knows_shift) for edit in chain(editor.simplest(), editor.of_names()))
+    if knows_shift:
+        yield from ((edit, False) for edit in editor.simplest())
+    yield from ((edit, knows_shift) for edit in editor.others())
+
+
 def _timed_loop(loop: re.Match[str]) -> str:
     if loop[1].endswith("while"):
         return f"{loop[1]} _in_time() and ({loop[2]}):"
     return f"{loop[1]} _while_in_time(({loop[2]})):"
 
 
-def _numbers(value: Any) -> Iterator[np.ndarray]:
-    if isinstance(value, list | tuple):
-        for part in value:
-            yield from _numbers(part)
-    elif isinstance(value, np.ndarray | int | float):
-        yield np.asarray(value, dtype=float)
+def _numbers(results: list[bytes]) -> np.ndarray:
+    """All that the packed results hold, in one flat array."""
+    found, pending = [np.zeros(0)], [wire.unpack(result, lambda *_: None) for result in results]
+    while pending:
+        if isinstance(value := pending.pop(), list | tuple):
+            pending += value
+        elif isinstance(value, np.ndarray | int | float):
+            found.append(np.ravel(value))
+    return np.concatenate(found)
