@@ -67,8 +67,10 @@ class Marking:
 
     def run(self, check: Check, name: str, body: Body) -> TaskResult | None:
         """Run a check unless its task has already lost. Returns the task's verdict if it has."""
+        fits = self.connection.fits
         verdict = self._run(check, name, body)
-        if not (check.hidden or check.training or check.tier or check.task in self.lesson.kinds):
+        is_slow = check.training or check.tier or self.connection.fits > fits
+        if not (check.hidden or is_slow or check.task in self.lesson.kinds):
             self._quick.setdefault(check.task, []).append((name, body))
         if self.options.finds_leads and not any(self._checks_left.values()):
             failed = [task.name for task in self._verdicts().values() if task.status == "failed"]
