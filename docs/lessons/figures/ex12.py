@@ -1,14 +1,11 @@
 """The figures of the convnet chapter."""
 
-import os
-
 import drawing
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # convolutions take a third of the time
 lesson = drawing.solution("ex12_convnet")
 RUNS = 3
 

@@ -22,7 +22,7 @@ from nncourse.process.nursery import AWAIT_END, DYING_SECONDS, END
 QUIET_TENSORFLOW = {
     "KERAS_BACKEND": "tensorflow",
     "TF_CPP_MIN_LOG_LEVEL": "3",
-    "TF_ENABLE_ONEDNN_OPTS": "0",
+    "TF_ENABLE_ONEDNN_OPTS": "1",  # convolutions take a third of the time
     "CUDA_VISIBLE_DEVICES": "-1",
 }
 WORKER_SETTINGS = QUIET_TENSORFLOW | {
@@ -31,7 +31,6 @@ WORKER_SETTINGS = QUIET_TENSORFLOW | {
     "TF_NUM_INTEROP_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
-    "TF_ENABLE_ONEDNN_OPTS": "1",  # for convolutions; its banner goes only to the worker's log
     "NUMPY_MADVISE_HUGEPAGE": "0",  # a virtual machine often has to ask its host for each one
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -42,6 +41,7 @@ WORKER_SETTINGS = QUIET_TENSORFLOW | {
     # Keep a batch's freed buffers for the next batch, which would otherwise fault them in anew.
     "GLIBC_TUNABLES": "glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728",
 }
+BANNER = re.compile(r"WARNING: All log messages|I\d{4} ")  # lines that only announce oneDNN
 START_SECONDS = 600
 SPARES = 2  # kept ready where there is no fork, so that two saves in a row wait for no import
 KILLED = (128 + 9, 128 + 15, 128 + 1)  # exit statuses after SIGKILL, SIGTERM and SIGHUP
@@ -91,7 +91,7 @@ class Worker:
 
 def telling_line(errors: str) -> str:
     """The last error that Python names. TensorFlow follows its own with lines of general advice."""
-    lines = errors.strip().splitlines() or [""]
+    lines = [line for line in errors.strip().splitlines() if not BANNER.match(line)] or [""]
     named = [line for line in lines if re.match(r"[\w.]+(Error|Exception): (?!Traceback)", line)]
     return (named or lines)[-1]
 

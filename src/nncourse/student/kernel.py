@@ -24,6 +24,7 @@ from nncourse.shelf import Shelf
 from nncourse.student.checking import Checker
 from nncourse.student.hints import next_hint
 from nncourse.student.progress import essence, remember
+from nncourse.student.quiet import import_keras
 from nncourse.student.unfinished import NAME, Attempts
 
 OWN_MAGIC = re.compile(r"\s*%(check|hint)\b.*\s*")
@@ -72,6 +73,8 @@ class Magics:
         if lesson.uses_keras:
             ensure_keras(self._checker.launcher.course, lambda text: print(f"Now {text}."))
         self._checker.launcher.warm(lesson.uses_keras)
+        if lesson.uses_keras:
+            import_keras()
 
     def check(self, words: list[str]) -> None:
         lesson, task = self._parse(words)

@@ -1,4 +1,4 @@
-"""Run a lesson as a script, on stock Keras, where `breakpoint()` works."""
+"""Run a lesson as a script, where `breakpoint()` works."""
 
 import os
 import subprocess
@@ -10,13 +10,18 @@ from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import QUIET_TENSORFLOW
 from nncourse.reading.answer import read_statements
 from nncourse.reading.cells import NOTEBOOK, Place, Unreadable
+from nncourse.student.quiet import import_keras
 from nncourse.worker import shell
+
+KERAS = "--keras"
 
 
 def run_script(course: Course, lesson: Lesson, path: Path, arguments: list[str]) -> int:
     if lesson.uses_keras:
         ensure_keras(course, lambda text: print(f"Now {text}.", file=sys.stderr))
     command = [sys.executable, "-P", "-m", __name__, str(path), *arguments]
+    if lesson.uses_keras:
+        command.insert(4, KERAS)
     return subprocess.call(command, env=QUIET_TENSORFLOW | {"MPLBACKEND": "Agg"} | dict(os.environ))
 
 
@@ -42,6 +47,12 @@ def _main() -> None:
     # Lessons build many models on purpose, which TensorFlow takes for needless retracing.
     logging.getLogger("tensorflow").addFilter(lambda record: "retracing" not in str(record.msg))
     sys.argv = sys.argv[1:]
+    if sys.argv[0] == KERAS:
+        del sys.argv[0]
+        import_keras()
+        from nncourse.worker.training import recorder
+
+        recorder.install(use_fast_loop=True, report=lambda _: None)
     path = sys.argv[0]
     sys.path.append(os.path.dirname(path))  # last, so that a stray keras.py hides nothing
     script = sys.modules["__main__"] = types.ModuleType("__main__")
