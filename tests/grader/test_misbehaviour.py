@@ -99,7 +99,8 @@ def test_a_task_that_fails_through_another_is_blocked_by_it(launcher):
     code = "def double(values):\n    return values\ndef tell():\n    return double([1]) == [2]\n"
     result = toy.grade(launcher, code)
     assert toy.statuses(result) == ["failed", "passed", "blocked"]
-    assert "double" in result.tasks[2].message
+    assert "double does not pass its own checks" in result.tasks[2].message
+    assert "even if its own code is right" in result.tasks[2].message
 
 
 def test_a_worker_started_ahead_of_time_is_not_charged_for_its_imports(launcher):

@@ -16,8 +16,10 @@ from nncourse.wire import STOPPED, Failure, StudentError
 
 UNUSABLE = "which is not what its docstring describes"
 UNUSABLE_MISTAKE = "The result is not of the kind that the docstring describes."
-FIGURES = re.compile(r"(?<![\w.])-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?")
-LISTS_OF_FIGURES = re.compile(r"#(?:,? (?:#|\.\.\.))+")
+FIGURES = re.compile(r"(?<![\w.])-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?|\d{3,}")
+LISTS_OF_FIGURES = re.compile(r"#(?:,? (?:#|\.\.\.|and #))+")
+# The innermost list, set or tuple, or an array or a long list as `describe` shows them.
+COLLECTIONS = re.compile(r"\[[^][]*\]|\{[^{}]*\}|(?:\barray)?\([#, ]*\)|<\w+ (?:of )?#[^<>]*>")
 # No value that a student returns can cause these in a check's own code.
 CHECKS_OWN = (NameError, ImportError, SyntaxError, OSError, Misuse)
 WRONG_CALL = re.compile("unexpected keyword argument|positional argument")
@@ -39,7 +41,11 @@ def todo(task: str) -> Setback:
 
 
 def stable_name(message: str) -> str:
-    return LISTS_OF_FIGURES.sub("#", FIGURES.sub("#", message))[:300]
+    """The message with # for each figure and each collection of values, however long."""
+    name, count = FIGURES.sub("#", message[:2000]), 1
+    while count:
+        name, count = COLLECTIONS.subn("#", name)
+    return LISTS_OF_FIGURES.sub("#", name)[:300]
 
 
 def blame(

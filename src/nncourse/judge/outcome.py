@@ -69,7 +69,13 @@ def verdicts(
         ]
         if awaited:
             result.status = "blocked"
-            result.message = f"This needs {', '.join(awaited)}. Finish {awaited[0]} first."
+            first = awaited[0]
+            is_begun = first in setbacks and setbacks[first].status == "failed"
+            result.message = (
+                f"This needs {', '.join(awaited)}, and {first} "
+                f"{'does not pass its own checks' if is_begun else 'is not written yet'}. "
+                "Until that changes, this task cannot pass, even if its own code is right."
+            )
             result.output = lost.output
         else:
             result.status, result.message, result.mistake = lost.status, lost.message, lost.mistake
