@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 import toy
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from nncourse.course import Course
 from nncourse.errors import UsageError
@@ -61,3 +63,12 @@ def needs_sandbox(course, without):
 def toy_launcher(tmp_path_factory):
     with Launcher(toy.make_course(tmp_path_factory.mktemp("course"))) as shared:
         yield shared
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not executable:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable)

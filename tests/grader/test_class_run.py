@@ -173,22 +173,20 @@ def test_names_and_output_stay_text(graded):
     for page in ("class.html", "feedback/1_1_script.html"):
         text = (out / page).read_text(encoding="utf-8")
         assert "&lt;script&gt;" in text and "&lt;img" in text
-        assert "<script" not in text and "<img" not in text
+        own_scripts = 1 if page == "class.html" else 0
+        assert text.count("<script") == own_scripts and "<img" not in text
     assert "\x1b" not in graded[1]
 
 
-def test_the_class_page_counts_a_shared_mistake_once_per_student(graded):
-    page = (graded[0] / "out/class.html").read_text(encoding="utf-8")
-    assert re.search(r"That is not twice \d+\.</td><td[^>]*>2<", page)
-
-
 @pytest.mark.parametrize("student", ["wrong", "helped"])
-def test_the_command_on_the_feedback_page_reproduces_the_verdict(graded, student):
+def test_the_command_on_the_class_page_reproduces_a_verdict(graded, student):
     root = graded[0]
-    page = (root / f"out/feedback/{student}.html").read_text(encoding="utf-8")
-    arguments = shlex.split(unescape(re.search("<pre>nncourse (check .*?)</pre>", page)[1]))
+    page = (root / "out/class.html").read_text(encoding="utf-8")
     stored = json.loads((root / f"out/results/{student}.json").read_bytes())
-    again = json.loads(command(root, *arguments, "--json").stdout)
+    typed = unescape(re.search("<pre>nncourse (check .*?)</pre>", page)[1])
+    for word, meant in (("STUDENT", student), ("LESSON", "sums"), ("SEED", stored["seed"])):
+        typed = typed.replace(word, str(meant))
+    again = json.loads(command(root, *shlex.split(typed), "--json").stdout)
     assert again["lessons"] == stored["lessons"][:1]
 
 

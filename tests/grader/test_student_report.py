@@ -5,20 +5,10 @@ import shutil
 
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 from students import FIRST, SECOND, SOLVED, student
 
 from nncourse.results import LessonResult, TaskResult
 from nncourse.student.report import page
-
-
-@pytest.fixture(scope="module")
-def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not executable:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
 
 
 def test_the_report_shows_progress_failures_and_pictures_by_itself(browser, nncourse, tmp_path):

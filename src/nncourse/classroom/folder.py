@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from nncourse.classroom.overrides import OVERRIDE_COLUMNS
+from nncourse.classroom.overrides import OVERRIDE_COLUMNS, Override
 from nncourse.errors import UsageError
 from nncourse.files import write_atomically
 from nncourse.reading.answer import Answer
@@ -17,22 +17,36 @@ from nncourse.results import LessonResult
 from nncourse.settings import FILENAME
 from nncourse.tables import Table
 
-WRITTEN = ("grades.csv", "upload.csv", "class.html", "files", "results", "feedback")
+WRITTEN = (
+    *("grades.csv", "upload.csv", "changes.csv", "class.html", "copies.html", "return.zip"),
+    *("files", "results", "feedback"),
+)
 
 
 class _File(msgspec.Struct):
     kept_as: str
+    seed: int | None = None
 
 
 class EarlierResult(msgspec.Struct):
-    """As much of a student's stored result as a later run needs."""
+    """As much of a student's stored result as a later run needs. Older ones lack the last few."""
 
+    name: str
+    status: str
+    mark: float | None
     seed: int
     out_of: float
     max_score: float
     points: dict[str, float | None]
     lessons: list[LessonResult]
     files: dict[str, _File]
+    overrides: list[Override]
+    sandboxed: bool
+    fingerprints: dict[str, str]
+    marking: list[Override] = []
+    waiting: list[str] = []
+    weights: dict[str, float] = {}
+    rules: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,18 @@ class OutputFolder:
     @property
     def upload(self) -> Path:
         return self.root / "upload.csv"
+
+    @property
+    def marking(self) -> Path:
+        return self.root / "marking"
+
+    @property
+    def changes(self) -> Path:
+        return self.root / "changes.csv"
+
+    @property
+    def returned(self) -> Path:
+        return self.root / "return.zip"
 
     @property
     def seed(self) -> Path:
@@ -114,14 +140,20 @@ class OutputFolder:
         path = self.root / result.files[lesson].kept_as if lesson in result.files else None
         return Answer.read(path).digest if path and path.is_file() else ""
 
-    def retire_all_but(self, students: set[str]) -> list[str]:
-        """Move aside the results of students who are no longer in the download; name them."""
+    def students(self) -> set[str]:
+        """Those who have a result or a page here."""
         paths = [*self.root.glob("results/*.json"), *self.root.glob("feedback/*.html")]
-        former = [path for path in paths if path.stem not in students]
-        for path in former:
-            (self.root / "former").mkdir(exist_ok=True)
-            path.replace(self.root / "former" / path.name)
-        return sorted({path.stem for path in former})
+        return {path.stem for path in paths}
+
+    def retire(self, student: str) -> None:
+        """Move aside the result and the page of a student who is no longer in the download."""
+        (self.root / "former").mkdir(exist_ok=True)
+        for path in (self.root / "results" / f"{student}.json", self.page(student)):
+            if path.exists():
+                path.replace(self.root / "former" / path.name)
+
+    def page(self, student: str) -> Path:
+        return self.root / "feedback" / f"{student}.html"
 
     @property
     def _incoming(self) -> Path:

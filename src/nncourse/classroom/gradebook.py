@@ -1,10 +1,12 @@
 """Fill in one column of the instructor's own Canvas gradebook or Moodle worksheet."""
 
+import html
 import re
 from collections import defaultdict
 from pathlib import Path
 
 from nncourse.classroom.platforms import Person, one_line, student_id
+from nncourse.classroom.returning import moodle_name
 from nncourse.errors import UsageError
 from nncourse.tables import Table, cell, format_number, parse_number
 
@@ -16,6 +18,7 @@ CANVAS_IDS = ["id", "sis user id", "sis login id"]
 # In the order that Canvas's importer requires.
 CANVAS_IDENTITY = [*CANVAS_NAMES, *CANVAS_IDS, "integration id", "root account", "section"]
 WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")  # pandas writes 101 as 101.0
+OUR_COMMENT = re.compile(r"Autograder: .*? See your feedback page\.")
 
 
 class Gradebook:
@@ -29,6 +32,7 @@ class Gradebook:
         self.rows: dict[str, list[str]] = {}  # by the platform's number for the student
         self.matched: dict[str, list[str]] = {}  # by our id
         self.maximum = ""
+        self.comment_column: int | None = None
         if "id" in self.header and {"student", "lastname"} & set(self.header):
             self._read_canvas(header, column)
         elif rows and all(MOODLE_IDENTIFIER.fullmatch(cell(row, 0)) for row in rows):
@@ -88,6 +92,14 @@ class Gradebook:
         self.maximum = cell(rows[0], self.column + 1) or "nothing"
         for row in rows:
             self._add(MOODLE_IDENTIFIER.sub(r"\1", cell(row, 0)), row)
+        # The comments come last, if they are turned on. Otherwise a date does, and is never blank.
+        last = max(at for at, name in enumerate(self.header) if name)
+        cells = [cell(row, last) for row in rows]
+        if "feedback comments" in self.header:
+            self.comment_column = self.header.index("feedback comments")
+        elif self.header[0] != "identifier" and last > self.column + 1:
+            is_free = any(not text or OUR_COMMENT.search(text) for text in cells)
+            self.comment_column = last if is_free else None
 
     def _pick(self, titles: dict[int, list[str]], wanted: str | None) -> int:
         found = [
@@ -142,6 +154,10 @@ class Gradebook:
                         "Moodle has this work as a draft, which was not submitted."
                     )
                 self.matched[student.id] = row
+        for student in [*students, *absent] if self.platform == "Moodle" else ():
+            if not student.return_as and student.id in self.matched:
+                number = MOODLE_IDENTIFIER.sub(r"\1", cell(self.matched[student.id], 0))
+                student.return_as = moodle_name(student.name, number)
         if len(self.matched) == len(absent):
             raise UsageError(
                 f"No submission matches a row of {self.path}. "
@@ -174,6 +190,15 @@ class Gradebook:
         row[self.column] = scaled.replace(".", ",") if re.search(r",\d*$", self.maximum) else scaled
         changed = held and parse_number(held) != float(scaled)
         return f"The gradebook's {held} becomes {scaled}." if changed else ""
+
+    def comment(self, student: str, words: str) -> None:
+        """Add ours to what a person wrote there, in place of ours from an earlier upload."""
+        if self.comment_column is None or (row := self.matched.get(student)) is None:
+            return
+        theirs = OUR_COMMENT.sub("", cell(row, self.comment_column)).strip()
+        row += [""] * (self.comment_column + 1 - len(row))
+        ours = f"Autograder: {html.escape(words)} See your feedback page."  # Moodle shows HTML
+        row[self.comment_column] = f"{theirs} {ours}".lstrip()
 
 
 def _letters(text: str) -> str:

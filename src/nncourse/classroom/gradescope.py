@@ -70,10 +70,10 @@ def grade_submission(root: Path) -> None:
     _lock_up(root, course)
     seed = secrets.randbelow(2**31) if assignment.seed is None else assignment.seed
     lessons = course.select(list(assignment.weights))
+    student = Person("", "")
     try:
         with ExitStack() as stack:
-            sent = [item for item in open_download(root, stack) if item.name == "submission"]
-            student = Person("", "", sent=[(item, "") for item in sent])
+            student.sent = [(i, "") for i in open_download(root, stack) if i.name == "submission"]
             offers, notes = take_in(student, course, lessons, stack)
     except Refused as refusal:
         offers, notes = {}, [f"This submission was not graded. {refusal} Please send it again."]
@@ -89,8 +89,9 @@ def grade_submission(root: Path) -> None:
             notes += result.notes
             if offer.doubt and not result.done:
                 notes.append(f"{offer.doubt} Please send it again.")
-            for line in result.concerns:  # Gradescope shows standard output to instructors alone
-                print(plain(line))
+            student.flags += result.concerns
+    for line in student.flags:  # Gradescope shows standard output to instructors alone
+        print(plain(line))
     notes.append(f"To get this verdict at home: nncourse check --seed {seed}")
     results = {
         "score": round(sum(test["score"] for test in tests), 2),

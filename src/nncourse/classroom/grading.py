@@ -7,19 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nncourse.classroom.archives import Refused, open_download
+from nncourse.classroom.changes import ChangeLog
 from nncourse.classroom.cluster import cluster_pool
 from nncourse.classroom.docket import Docket, NoVerdict, Track
+from nncourse.classroom.feedback import Feedback
 from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.gradebook import Gradebook
 from nncourse.classroom.intake import take_in
 from nncourse.classroom.jobs import Setup
-from nncourse.classroom.marks import GradedFile, Scheme, Staged, StudentResult, Submission
+from nncourse.classroom.marks import GradedFile, Scheme, Staged, Submission
 from nncourse.classroom.memory import Description, Memory
 from nncourse.classroom.outputs import ClassReport
 from nncourse.classroom.overrides import read_overrides
-from nncourse.classroom.platforms import Person, find_students, one_line
+from nncourse.classroom.platforms import Person, alphabetical, find_students, one_line, shortened
 from nncourse.classroom.review import review_overrides
 from nncourse.classroom.runner import Pool, affordable_jobs, local_pool
+from nncourse.classroom.shapes import Outliner
+from nncourse.classroom.side_by_side import CopySearch
+from nncourse.classroom.written import Sheets
 from nncourse.course import Course, Lesson
 from nncourse.datafiles import verify_data
 from nncourse.errors import UsageError
@@ -30,6 +35,7 @@ from nncourse.judge.store import Store, fingerprint, versions
 from nncourse.process.installing import ensure_keras
 from nncourse.process.launch import Launcher
 from nncourse.process.sandbox import require_bubblewrap
+from nncourse.results import LessonResult
 from nncourse.settings import FILENAME, Settings
 
 
@@ -67,7 +73,8 @@ class ClassRun:
         earlier = memory.assignment.lessons if memory.weighted == list(settings.lessons) else None
         lessons = settings.select(self.course, self.lessons or earlier)
         gradebook = self._gradebook(memory)
-        submissions, strays = self._submissions(lessons, gradebook)
+        outliners = {lesson.name: Outliner(lesson) for lesson in lessons}
+        submissions, strays = self._submissions(lessons, gradebook, outliners)
         described = self._describe(settings, lessons, gradebook, submissions)
         is_chosen, is_edited = lessons != self.course.lessons, not (self.settings or self.lessons)
         if difference := memory.assignment.difference(described, is_chosen, is_edited):
@@ -75,7 +82,9 @@ class ClassRun:
                 f"{self.folder.root} belongs to another assignment: {difference}. Give this one a "
                 "folder of its own with --out. To change that assignment, edit its settings.toml."
             )
-        scheme, notes = self._scheme(settings, lessons, submissions)
+        ids = [submission.student.id for submission in submissions]
+        scheme, notes = self._scheme(settings, lessons, ids)
+        sheets = Sheets(self.folder, self.course, ids, scheme.blanks)
 
         memory.settings_from = (
             str(self.settings.resolve()) if self.settings else memory.settings_from
@@ -100,11 +109,23 @@ class ClassRun:
 
         memory.is_published = True
         memory.save(self.folder)
-        report = ClassReport(self.folder, scheme, gradebook)
-        report.newly_graded, report.notes = docket.newly_graded, notes
-        former = self.folder.retire_all_but({submission.student.id for submission in submissions})
+        report = ClassReport(
+            self.folder,
+            scheme,
+            gradebook,
+            Feedback(scheme, self.folder.root, [self.course.root, self.download]),
+            sheets,
+            ChangeLog(self.folder, scheme.out_of),
+            CopySearch(self.course, outliners),
+            newly_graded=docket.newly_graded,
+            notes=notes + sheets.notes,
+        )
+        for student in (former := sorted(self.folder.students() - set(ids))):
+            report.log.note_departure(student)
+            self.folder.retire(student)
         for submission in self.track(submissions, "Writing", len(submissions)):
-            report.add(self._result(submission, scheme, docket, memory))
+            self._publish(submission, report, docket, memory)
+        memory.save(self.folder)
         unsent = [x.name for x in lessons if not any(x.name in s.drafts for s in submissions)]
         for names, note in (
             (strays, "Not graded, because they belong to no student: {}."),
@@ -135,7 +156,7 @@ class ClassRun:
         return Gradebook(self.gradebook, column, memory.maximum)
 
     def _submissions(
-        self, lessons: list[Lesson], gradebook: Gradebook | None
+        self, lessons: list[Lesson], gradebook: Gradebook | None, outliners: dict[str, Outliner]
     ) -> tuple[list[Submission], list[str]]:
         """Everyone's, in order; and the names of the files that belong to nobody."""
         with ExitStack() as stack:
@@ -148,11 +169,13 @@ class ClassRun:
                 )
             absent = gradebook.enrol(students) if gradebook else []
             steps = self.track(students, "Reading", len(students))
-            submissions = [self._take_in(student, lessons) for student in steps]
+            submissions = [self._take_in(student, lessons, outliners) for student in steps]
         submissions += [Submission(student, standing="absent") for student in absent]
-        return sorted(submissions, key=lambda submission: submission.student.id.lower()), strays
+        return sorted(submissions, key=lambda each: alphabetical(each.student.id)), strays
 
-    def _take_in(self, student: Person, lessons: list[Lesson]) -> Submission:
+    def _take_in(
+        self, student: Person, lessons: list[Lesson], outliners: dict[str, Outliner]
+    ) -> Submission:
         submission = Submission(student)
         try:
             with ExitStack() as stack:
@@ -162,12 +185,12 @@ class ClassRun:
                     for rank, draft in enumerate(offer.drafts):
                         folder = self.folder.stage(student.id, lesson, rank, draft.files())
                         sent_as, path = one_line(str(draft.source.path)), folder / draft.answer.name
-                        staged = Staged(
-                            sent_as, path, draft.answer.digest, bool(draft.written or draft.problem)
-                        )
+                        is_begun = bool(draft.written or draft.problem)
+                        outlines = outliners[lesson].outlines(draft.answer)
+                        staged = Staged(sent_as, path, draft.answer.digest, is_begun, outlines)
                         submission.drafts.setdefault(lesson, []).append(staged)
         except Refused as refusal:
-            return Submission(student, standing="refused", problem=one_line(str(refusal))[:500])
+            return Submission(student, standing="refused", problem=shortened(str(refusal), 500))
         student.notes += notes
         return submission
 
@@ -192,7 +215,7 @@ class ClassRun:
         )
 
     def _scheme(
-        self, settings: Settings, lessons: list[Lesson], submissions: list[Submission]
+        self, settings: Settings, lessons: list[Lesson], ids: list[str]
     ) -> tuple[Scheme, list[str]]:
         if any(lesson.uses_keras for lesson in lessons) and not self.scheduler:
             ensure_keras(self.course, lambda text: print(f"Now {text}.", file=sys.stderr))
@@ -202,7 +225,6 @@ class ClassRun:
         for name in (name for name, blank in blanks.items() if not blank.max_score):
             raise UsageError(f"No task of {name} is worth a point. Leave the lesson out.")
         fingerprints = {x.name: fingerprint(self.course, x, hidden=True) for x in lessons}
-        ids = [submission.student.id for submission in submissions]
         overrides, notes = read_overrides(self.folder.overrides, self.course, ids, blanks)
         scheme = Scheme(
             title=settings.title,
@@ -221,16 +243,17 @@ class ClassRun:
             return cluster_pool(self.scheduler, self.course, lessons)
         return local_pool(self.course, self.jobs or affordable_jobs(lessons))
 
-    def _result(
-        self, submission: Submission, scheme: Scheme, docket: Docket, memory: Memory
-    ) -> StudentResult:
+    def _verdicts(
+        self, submission: Submission, scheme: Scheme, docket: Docket
+    ) -> tuple[dict[str, LessonResult], dict[str, Staged]]:
+        """By lesson, the verdicts that stand and the drafts that count."""
         student, kept = submission.student, {}
         verdicts = dict(scheme.blanks) if submission.standing == "graded" else {}
         for lesson, drafts in submission.drafts.items():
             try:
                 kept[lesson], verdict = docket.ranked(lesson, drafts)[0]
             except NoVerdict as lack:
-                kept[lesson], fault = lack.draft, one_line(str(docket.faults[lack.key]))[:500]
+                kept[lesson], fault = lack.draft, shortened(str(docket.faults[lack.key]), 500)
                 submission.standing = "ungraded"
                 submission.problem = f"The grader failed on {lesson}. {fault}"
                 del verdicts[lesson]
@@ -245,7 +268,13 @@ class ClassRun:
                 del verdicts[lesson]
                 if submission.standing == "graded":
                     submission.standing, submission.problem = "refused", doubt
+        return verdicts, kept
 
+    def _publish(
+        self, submission: Submission, report: ClassReport, docket: Docket, memory: Memory
+    ) -> None:
+        student, scheme = submission.student, report.scheme
+        verdicts, kept = self._verdicts(submission, scheme, docket)
         files = {
             lesson: GradedFile(
                 draft.sent_as,
@@ -255,10 +284,15 @@ class ClassRun:
             )
             for lesson, draft in kept.items()
         }
-        if overrides := scheme.overrides.get(student.id):
-            known = len(memory.overrides)
-            review_overrides(submission, overrides, verdicts, files, memory, self.folder)
-            if len(memory.overrides) > known:
-                memory.save(self.folder)
+        # These three look at the student's earlier result and files, which are then replaced.
+        overrides, known = scheme.overrides.get(student.id, []), len(memory.overrides)
+        review_overrides(submission, overrides, verdicts, files, memory, self.folder)
+        marking = report.sheets.settle(student, verdicts, overrides, memory.marked_texts)
+        report.log.compare(result := scheme.mark(submission, verdicts, files, marking))
+        if len(memory.overrides) > known or report.sheets.is_troubled(student.id):
+            memory.save(self.folder)
         self.folder.keep(student.id, {lesson: draft.path.parent for lesson, draft in kept.items()})
-        return scheme.mark(submission, verdicts, files)
+        for lesson, draft in kept.items():
+            path = self.folder.root / files[lesson].kept_as
+            report.copies.add(student.id, lesson, path, draft.outlines)
+        report.add(result, student)

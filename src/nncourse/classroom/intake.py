@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from nncourse.classroom.archives import unpack
-from nncourse.classroom.platforms import ARCHIVE_SUFFIX, Person, one_line
+from nncourse.classroom.platforms import ARCHIVE_SUFFIX, Person, listed, one_line, shortened
 from nncourse.course import Course, Lesson
 from nncourse.reading.chooser import COURSES_OWN, MAX_DRAFTS, Draft, Source, choose, is_named_for
 
@@ -32,21 +32,21 @@ def take_in(
             elif choice.closed:
                 doubts.append(f"{_names(choice.closed)} cannot be read as a module or a notebook.")
         if choice.drafts or doubts:
-            offers[lesson.name] = Offer(choice.drafts, one_line(" ".join(doubts))[:500])
+            offers[lesson.name] = Offer(choice.drafts, shortened(" ".join(doubts), 500))
         if choice.surplus:
             left = _names(draft.source for draft in choice.surplus)
             notes.append(f"{lesson.name}: only {MAX_DRAFTS} files are tried, so not {left}.")
         for source in (draft.source for draft in choice.drafts):
             if COURSES_OWN.search(str(source.path)):
-                notes.append(f"{lesson.name}: {source.path} may be the course's own file.")
+                flag = f"{lesson.name}: {source.path} may be the course's own file."
+                student.flags.append(one_line(flag))
             elif len(choice.drafts) == 1 and not doubts and not is_named_for(lesson, source):
                 notes.append(f"{lesson.name}: graded {source.path}, which defines its tasks.")
     if missing := [lesson.name for lesson in lessons if lesson.name not in offers]:
         sent = "" if offers else f" It holds {_names(sources) or 'no files'}."
         notes.append(f"No file for {', '.join(missing)}.{sent}")
-    return offers, [one_line(note)[:1000] for note in notes]
+    return offers, [shortened(note, 1000) for note in notes]
 
 
 def _names(sources: Iterable[Source]) -> str:
-    paths = sorted(str(source.path) for source in sources)
-    return ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
+    return listed(sorted(str(source.path) for source in sources))

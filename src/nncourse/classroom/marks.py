@@ -1,17 +1,20 @@
 """Turn a student's verdicts, the weights and the overrides into the result that is stored."""
 
+import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from nncourse.classroom.jobs import Setup
-from nncourse.classroom.overrides import Override
+from nncourse.classroom.overrides import EVERYONE, Override
 from nncourse.classroom.platforms import Person
-from nncourse.results import FORMAT, LessonResult, Points, total
+from nncourse.classroom.shapes import Outline
+from nncourse.results import FORMAT, LessonResult, Points, TaskResult, total
 
 Standing = Literal["graded", "refused", "ungraded", "absent", "held"]
+ByHand = dict[tuple[str, str], Override]  # by lesson and task
 
 
 class GradedFile(Struct, frozen=True):
@@ -28,6 +31,7 @@ class Staged(Struct, frozen=True):
     path: Path
     digest: str
     is_begun: bool
+    outlines: dict[str, Outline]  # for the search for copies
 
 
 @dataclass
@@ -52,7 +56,10 @@ class StudentResult(Struct, kw_only=True):
     mark: float | None  # after overrides and weights
     out_of: float
     points: dict[str, float | None]  # by lesson, after overrides
+    weights: dict[str, float]
     overrides: list[Override]
+    marking: list[Override]  # of written answers, from the marking sheets
+    waiting: list[str]  # the written answers that the mark waits for, as "lesson.task"
     notes: list[str]
     flags: list[str]  # notes for the instructor alone
     score: Points | None  # as the checks gave it
@@ -62,7 +69,25 @@ class StudentResult(Struct, kw_only=True):
     seed: int
     sandboxed: bool
     fingerprints: dict[str, str]
+    rules: dict[str, str]  # a digest of each lesson's points, thresholds and libraries
     versions: dict[str, str]
+
+    def set_by_hand(self, lesson: str, task: str) -> Override | None:
+        """With no task, for the whole lesson."""
+        given = [*self.overrides, *self.marking]
+        return next((each for each in given if (each.lesson, each.task) == (lesson, task)), None)
+
+    @property
+    def lost_on(self) -> list[tuple[str, str]]:
+        """The lessons and tasks that cost points, where a file was marked task by task."""
+        return [
+            (verdict.name, task.name)
+            for verdict in self.lessons
+            if verdict.name in self.files and not self.set_by_hand(verdict.name, "")
+            for task in verdict.tasks
+            if f"{verdict.name}.{task.name}" not in self.waiting
+            and _earned(task, self.set_by_hand(verdict.name, task.name)) < task.max_score
+        ]
 
 
 @dataclass
@@ -80,6 +105,10 @@ class Scheme:
     seed: int = 0
 
     @property
+    def points(self) -> dict[str, Points]:
+        return {name: blank.max_score for name, blank in self.blanks.items()}
+
+    @property
     def out_of(self) -> float:
         return round(sum(self.weights.values()), 6)
 
@@ -88,10 +117,14 @@ class Scheme:
         submission: Submission,
         verdicts: dict[str, LessonResult],
         files: dict[str, GradedFile],
+        marking: list[Override],
     ) -> StudentResult:
         student = submission.student
-        overrides = self.overrides.get(student.id, [])
-        points = {name: _points(name, verdicts.get(name), overrides) for name in self.blanks}
+        own = self.overrides.get(student.id, [])
+        overrides = own + self._raises(own, marking, verdicts)
+        by_hand = {(each.lesson, each.task): each for each in [*marking, *overrides]}
+        marking = [each for each in marking if by_hand[each.lesson, each.task] is each]
+        points = {name: _points(name, verdicts.get(name), by_hand) for name in self.blanks}
         shares = [
             self.weights[name] * earned / self.blanks[name].max_score
             for name, earned in points.items()
@@ -99,10 +132,13 @@ class Scheme:
         ]
         unmarked = [name for name, earned in points.items() if earned is None]
         flags = student.flags + [line for v in verdicts.values() for line in v.concerns]
-        for name in (name for name in unmarked if name in verdicts):
-            waiting = ", ".join(t.name for t in verdicts[name].tasks if t.status == "pending")
-            flags.append(f"{name} has no mark until you give points for {waiting}, as an override.")
-        if overrides and (ungraded := [name for name in unmarked if name not in verdicts]):
+        waiting = [
+            f"{name}.{task}"
+            for name in unmarked
+            if name in verdicts
+            for task in _unmarked(verdicts[name], by_hand)
+        ]
+        if own and (ungraded := [name for name in unmarked if name not in verdicts]):
             flags.append(
                 f"The overrides give no mark yet, because the checks could not mark "
                 f"{', '.join(ungraded)}. Add a row with no task for each, to set its points."
@@ -119,7 +155,10 @@ class Scheme:
             mark=None if unmarked or submission.standing == "held" else round(sum(shares), 6),
             out_of=self.out_of,
             points=points,
+            weights=self.weights,
             overrides=overrides,
+            marking=marking,
+            waiting=waiting,
             notes=student.notes,
             flags=flags,
             score=total(verdict.score for verdict in verdicts.values()) if is_complete else None,
@@ -129,16 +168,45 @@ class Scheme:
             seed=newer_seeds[0] if newer_seeds else self.seed,
             sandboxed=self.setup.sandboxed,
             fingerprints=self.setup.fingerprints,
+            rules={name: _digest(self.setup.settings.rules(name)) for name in self.blanks},
             versions=self.versions,
         )
 
+    def _raises(
+        self, own: list[Override], marking: list[Override], verdicts: dict[str, LessonResult]
+    ) -> list[Override]:
+        """The class's overrides that would give this student more. Their own come first."""
+        by_hand, raises = {(each.lesson, each.task): each for each in [*marking, *own]}, []
+        for offer in self.overrides.get(EVERYONE, []):
+            verdict = verdicts.get(offer.lesson)
+            if not verdict or any(offer.overlaps(each) for each in own):
+                continue
+            tasks = [task for task in verdict.tasks if offer.task in ("", task.name)]
+            earned = total(_earned(task, by_hand.get((offer.lesson, task.name))) for task in tasks)
+            # An answer that waits for its mark may yet earn more than is offered.
+            may_earn_more = {task.name for task in tasks} & {*_unmarked(verdict, by_hand)}
+            is_full = offer.points == total(task.max_score for task in tasks)
+            if offer.points > earned and (is_full or not may_earn_more):
+                raises.append(offer)
+        return raises
 
-def _points(lesson: str, verdict: LessonResult | None, overrides: list[Override]) -> float | None:
-    by_hand = {
-        override.task: override.points for override in overrides if override.lesson == lesson
-    }
-    if "" in by_hand or verdict is None:
-        return by_hand.get("")
-    if any(task.status == "pending" and task.name not in by_hand for task in verdict.tasks):
+
+def _points(lesson: str, verdict: LessonResult | None, by_hand: ByHand) -> float | None:
+    if whole := by_hand.get((lesson, "")):
+        return whole.points
+    if verdict is None or _unmarked(verdict, by_hand):
         return None
-    return total(by_hand.get(task.name, task.score) for task in verdict.tasks)
+    return total(_earned(task, by_hand.get((lesson, task.name))) for task in verdict.tasks)
+
+
+def _earned(task: TaskResult, override: Override | None) -> float:
+    return override.points if override else task.score
+
+
+def _unmarked(verdict: LessonResult, by_hand: ByHand) -> list[str]:
+    pending = (task.name for task in verdict.tasks if task.status == "pending")
+    return [task for task in pending if (verdict.name, task) not in by_hand]
+
+
+def _digest(rules: object) -> str:
+    return hashlib.sha256(json.encode(rules, order="sorted")).hexdigest()[:16]

@@ -70,6 +70,7 @@ class Memory(msgspec.Struct):
     is_published: bool = False  # feedback has been written, so students may know the seeds
     seeds: dict[str, int] = {}  # by the answer's digest
     overrides: dict[str, Basis] = {}
+    marked_texts: dict[str, str] = {}  # for each row of a marking sheet, its answer's digest
 
     @classmethod
     def read(cls, folder: OutputFolder, course: Course) -> "Memory":
@@ -122,7 +123,7 @@ def _from_format_1(folder: OutputFolder, course: Course) -> Memory:
 
 def _recover_settings(folder: OutputFolder, student: str, lessons: list[str]) -> None:
     """The title and the weights were written nowhere but on the pages."""
-    page, result = folder.root / "feedback" / f"{student}.html", folder.earlier_result(student)
+    page, result = folder.page(student), folder.earlier_result(student)
     text = read_text(page) if page.exists() else ""
     weights = re.findall(r" / ([\d.]+)</td>", text)[1::2]
     title = re.search(r'</h1>\s*<p class="quiet">(.*?)(?: · handed in .*)?</p>', text)

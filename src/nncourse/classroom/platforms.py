@@ -11,9 +11,11 @@ from pathlib import PurePosixPath
 
 from nncourse.classroom.archives import File, Item, Refused
 from nncourse.classroom.naming import Naming, is_mark, recognise
+from nncourse.classroom.returning import name_for_return
 from nncourse.output.terminal import plain
 
 ARCHIVE_SUFFIX = re.compile(r"(?i)\.(zip|rar|7z|tar|tgz|tar\.(gz|bz2|xz))$")
+STROKED = str.maketrans("øłđħıæœ", "oldhiao")  # Unicode does not take these apart
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Person:
     flags: list[str] = field(default_factory=list)  # notes for the instructor alone
     sent: list[tuple[Item, str]] = field(default_factory=list)  # with the name the student gave it
     size: int = 0  # of the files that have been listed
+    return_as: str = ""  # the name under which the platform takes their feedback page
 
     def files(self) -> Iterator[File]:
         for item, own_name in self.sent:
@@ -69,6 +72,22 @@ def one_line(text: str) -> str:
     return " ".join(plain(unicodedata.normalize("NFC", text)).split())
 
 
+def shortened(text: str, most: int) -> str:
+    """One line, which ends at a word and says so if it was cut."""
+    line = one_line(text)
+    return line if len(line) <= most else f"{line[:most].rsplit(' ', 1)[0]} [cut short]"
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def alphabetical(name: str) -> tuple[str, str]:
+    """A key that sorts Élodie among the Es, whatever the machine's locale."""
+    parts = unicodedata.normalize("NFKD", name.casefold()).translate(STROKED)
+    return "".join(part for part in parts if not unicodedata.combining(part)), name
+
+
 def student_id(name: str, platform_id: str = "") -> str:
     # Many scripts write their vowels as combining marks, which `\w` leaves out.
     letters = "".join(c if re.match(r"[\w.@-]", c) or is_mark(c) else " " for c in name)
@@ -93,6 +112,8 @@ def _student(platform: str, group: list[tuple[Item, Naming]]) -> Person:
     student = Person(student_id(name, first.id), name or first.id, platform, first.id)
     student.late = "late" if first.is_late else ""
     student.sent = [(item, naming.file) for item, naming in group if item.is_folder or naming.file]
+    names = (name_for_return(platform, i.name, i.is_folder, naming) for i, naming in group)
+    student.return_as = next(filter(None, names), "")
     if len(attempts) > 1:
         student.notes.append(f"Of {len(attempts)} attempts, the last was graded ({attempts[-1]}).")
     if platform == "Blackboard":

@@ -1,17 +1,12 @@
 """grade and gradescope: mark a whole class."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-if TYPE_CHECKING:
-    from nncourse.classroom.outputs import ClassReport
-
-ROWS_SHOWN = 20
 Lessons = Annotated[list[str] | None, Option(help="A lesson; repeat for more. Default: all.")]
 
 
@@ -49,6 +44,7 @@ def grade(
     """Grade a class, and write marks, feedback pages and a file to upload."""
     from nncourse.classroom.folder import OutputFolder
     from nncourse.classroom.grading import ClassRun
+    from nncourse.classroom.summary import summary
     from nncourse.course import Course
 
     run = ClassRun(
@@ -67,8 +63,8 @@ def grade(
         track=_show_progress,
     )
     report = run.run()
-    _summarise(report)
-    if any(row.status == "ungraded" and row.mark is None for row in report.rows):
+    print(summary(report))
+    if any(row.status == "ungraded" and row.mark is None for row in report.overview.rows):
         raise Exit(1)
 
 
@@ -100,37 +96,6 @@ def _show_progress(steps: Iterable[Any], description: str, total: int) -> Iterat
             if not console.is_terminal and (now := bars.get_time()) > logged + 30:
                 logged, left = now, (now - started) / done * (total - done)
                 console.print(f"{description} {done}/{total}, about {left / 60:.1f} minutes left")
-
-
-def _summarise(report: "ClassReport") -> None:
-    from statistics import median
-
-    from nncourse.output.terminal import plain
-    from nncourse.tables import format_number
-
-    scheme, out = report.scheme, report.folder.root
-    counts = Counter(row.status for row in report.rows)
-    lines = [
-        f"{scheme.title}: {', '.join(scheme.blanks)}",
-        ", ".join(f"{count} {status}" for status, count in counts.most_common())
-        + f". Answers run this time: {report.newly_graded}.",
-    ]
-    if report.marks:
-        middle, most = format_number(median(report.marks)), format_number(scheme.out_of)
-        lines.append(f"Median mark: {middle} out of {most}.")
-    noted = sorted((r for r in report.rows if r.remarks), key=lambda row: row.status == "graded")
-    if noted or report.notes:
-        lines += ["", *report.notes]
-    for row in noted[:ROWS_SHOWN]:
-        status = "" if row.status == "graded" else f" ({row.status})"
-        lines.append(f"{row.student}{status}: {row.remarks}")
-    if len(noted) > ROWS_SHOWN:
-        lines.append(f"The class page has notes on {len(noted) - ROWS_SHOWN} more students.")
-    lines += ["", f"Class page  {out / 'class.html'}", f"Marks       {out / 'grades.csv'}"]
-    lines.append(f"Feedback    {out / 'feedback'}")
-    if book := report.gradebook:
-        lines.append(f"Upload      {report.folder.upload} ({book.platform}, out of {book.maximum})")
-    print(plain("\n".join(lines)))
 
 
 class Visibility(StrEnum):
