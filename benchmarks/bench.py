@@ -1,21 +1,19 @@
-"""Time the product. `bench.py [lessons] [styles] [commands] [peers]`; all four if none is named."""
+"""Time the product. `bench.py [PART]...` runs the parts that are named in PARTS, or all of them."""
 
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import nbformat
-import pexpect
-from measure import measured, table
-from nbclient import NotebookClient
+from large_inputs import large_inputs
+from measure import Cost, Rows, measured, table
 from peers import WORK, Peers
+from saves import first_verdicts, saves
 
-from nncourse.course import Course
+from nncourse.course import Course, Lesson
 from nncourse.judge.grade import grade_lesson
 from nncourse.judge.options import Options
 from nncourse.process.launch import QUIET_TENSORFLOW, WORKER_SETTINGS, Launcher
@@ -25,24 +23,29 @@ from nncourse.student.folder import create
 COURSE = Course.installed()
 NNCOURSE = [sys.executable, "-m", "nncourse"]
 CLASS_SIZE = 12
-Rows = Iterator[tuple[object, ...]]
 
 
 def lessons(_: Path) -> None:
+    def cost_of(launcher: Launcher, lesson: Lesson, fast_loop: bool) -> Cost:
+        launcher.worker(lesson.uses_keras).stop()  # so that the import is not timed
+        answer, options = (
+            Answer.read(COURSE.solutions / lesson.filename),
+            Options(fast_loop=fast_loop),
+        )
+        with measured(memory=True) as cost:
+            assert grade_lesson(lesson, answer, launcher, 0, options).done
+        return cost
+
     def rows(launcher: Launcher) -> Rows:
         for lesson in COURSE.lessons:
-            launcher.worker(lesson.uses_keras).stop()  # so that the import is not timed
-            answer, costs = Answer.read(COURSE.solutions / lesson.filename), []
-            for fast in (True, False)[: 1 + lesson.uses_keras]:
-                with measured(memory=True) as cost:
-                    assert grade_lesson(lesson, answer, launcher, 0, Options(fast_loop=fast)).done
-                costs.append(cost)
-            ours, stock = costs[0], costs[-1].cpu
-            beside = (stock, stock / ours.cpu) if lesson.uses_keras else ("", "")
+            ours, beside = cost_of(launcher, lesson, True), ("", "")
+            if lesson.uses_keras:
+                stock = cost_of(launcher, lesson, False).cpu
+                beside = (stock, stock / ours.cpu)
             yield lesson.name, ours.cpu, *beside, round(ours.megabytes) or ""
 
     with Launcher(COURSE) as launcher:
-        table("Lesson | CPU s | On stock `fit` | Times faster | Worker's peak MB", rows(launcher))
+        table("Lesson | CPU s | On stock `fit` | Times faster | Peak MB", rows(launcher))
 
 
 def styles(_: Path) -> None:
@@ -82,41 +85,11 @@ def commands(folder: Path) -> None:
         yield "`make backprop`, no cache", wall(make, where=COURSE.root)
         checks = f"tests/lessons/{numpy_lesson.checks.name}"
         yield "`pytest` on backprop", wall([sys.executable, "-m", "pytest", checks])
-        yield "a notebook's second `%check backprop`", check_in_notebook(folder)
-        for name, task in [("backprop", "sigmoid_derivative"), ("mnist", "prepare_images")]:
-            yield f"`watch`: save to first verdict, {name}", save_to_verdict(folder, name, task)
+        yield from first_verdicts(folder)
 
     keras = wall([sys.executable, "-c", "import keras"])
     rows = ((name, seconds, seconds / keras) for name, seconds in timings())
     table(f"Command | Seconds | Share of `import keras` ({keras:.2f} s)", rows)
-
-
-def save_to_verdict(folder: Path, name: str, task: str) -> float:
-    path = folder / "exercises" / COURSE.lesson(name).filename
-    source, waits = path.read_text(), []
-    arguments = [*NNCOURSE[1:], "watch", name]
-    with pexpect.spawn(sys.executable, arguments, 120, cwd=folder, dimensions=(50, 120)) as screen:
-        for number in range(8):
-            time.sleep(1.5)
-            start = time.perf_counter()
-            path.write_text(f"{source}\ndef {task}(_):\n    raise ValueError('save{number}')\n")
-            screen.expect(f"ValueError: save{number}")
-            waits.append(time.perf_counter() - start)
-        screen.send("q")
-        screen.expect(pexpect.EOF)
-    return statistics.median(waits[1:])  # the first waits for the import
-
-
-def check_in_notebook(folder: Path) -> float:
-    source = (COURSE.solutions / COURSE.lesson("backprop").filename).read_text()
-    source = source.partition('if __name__ == "__main__"')[0]
-    cells = ["%load_ext nncourse.student.kernel", source, "%check backprop", source + "# edited"]
-    cells += ["import time; start = time.perf_counter()", "%check backprop"]
-    cells += ["print(time.perf_counter() - start)"]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-    NotebookClient(notebook, resources={"metadata": {"path": folder}}).execute()
-    assert "All passed" in str(notebook.cells[-2].outputs)
-    return float(notebook.cells[-1].outputs[0].text)
 
 
 def peers(folder: Path) -> None:
@@ -146,7 +119,9 @@ def peers(folder: Path) -> None:
     )
 
 
+PARTS = {part.__name__: part for part in (lessons, styles, commands, saves, large_inputs, peers)}
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["lessons", "styles", "commands", "peers"]:
+    for name in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
-            globals()[part](Path(scratch))
+            PARTS[name](Path(scratch))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import psutil
 
+Rows = Iterator[tuple[object, ...]]
+
 
 @dataclass
 class Cost:
@@ -43,7 +45,7 @@ def measured(memory: bool = False) -> Iterator[Cost]:
         cost.wall, cost.cpu = time.perf_counter() - wall, _busy_seconds() - cpu
 
 
-def table(header: str, rows: Iterator[tuple[object, ...]]) -> None:
+def table(header: str, rows: Rows) -> None:
     """Print a Markdown table, a row at a time."""
     print(f"\n| {header} |\n|{'---|' * (header.count('|') + 1)}")
     for row in rows:

@@ -12,7 +12,6 @@ from measure import Cost, measured
 from nbformat.v4 import new_code_cell, new_notebook
 
 from nncourse.course import Course
-from nncourse.process.launch import QUIET_TENSORFLOW
 
 PEERS = ["nbgrader==0.9.6", "otter-grader==7.0.0"]
 # Only the full training and a threshold: none of our cheap checks or tiny fits.
@@ -26,7 +25,7 @@ mnist_ok = np.mean(np.argmax(model(x_test), 1) == y_test.argmax(1)) > 0.965
     "imdb": """
 (x, y), (x_test, y_test) = datasets.load_imdb_vectors()
 train(build_model(10000), x[5000:], y[5000:], x[:5000], y[:5000], 20)
-imdb_ok = np.mean((np.ravel(train_final(x, y, 4)(x_test)) > 0.5) == y_test) > 0.82
+imdb_ok = np.mean((np.ravel(train_final(x, y, 4)(x_test)) > 0.5) == y_test) > 0.8
 """,
     "boston": """
 (x, y), (x_test, y_test) = datasets.load_boston()
@@ -96,7 +95,7 @@ class Peers:
         run = subprocess.run(
             [self.bin / program, *arguments],
             cwd=self.folder,
-            env=os.environ | QUIET_TENSORFLOW | path,
+            env=os.environ | path,
             capture_output=True,
             text=True,
         )

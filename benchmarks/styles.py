@@ -6,7 +6,7 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-from measure import table
+from measure import Rows, table
 
 from nncourse import datasets
 from nncourse.worker.training import recorder
@@ -33,7 +33,7 @@ def seconds(fit: Any, sizes: list[int], options: dict[str, Any]) -> float:
     return time.process_time() - start
 
 
-def rows() -> Iterator[tuple[object, ...]]:
+def rows() -> Rows:
     for name, sizes, options in cases():
         stock, fast = (seconds(f, sizes, options) for f in (recorder.stock_fit, keras.Model.fit))
         yield name, fast, stock, stock / fast

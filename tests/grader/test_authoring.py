@@ -5,8 +5,9 @@ import re
 import shutil
 
 import pytest
+from toy import write
 
-from nncourse.authoring.record import upper_bound
+from nncourse.authoring.record import outdated, page, upper_bound
 
 
 def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
@@ -17,6 +18,7 @@ def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     shutil.copytree(course.data, tmp_path / "data")
+    write(tmp_path, {"docs/calibration.md": "# Figures\n\n| Old |\n"})
 
     assert "ex20_scaling.py: written" in nncourse("stubs", cwd=tmp_path).stdout
     stub, solution = (
@@ -27,6 +29,8 @@ def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
     calibration = nncourse("calibrate", "--seeds", 3, "--jobs", 1, cwd=tmp_path)
     assert calibration.returncode == 0, calibration.stdout
     assert "| scaling | 1 | 1 | 0 | 4 | 0 | 0 |" in calibration.stdout
+    written = (tmp_path / "docs/calibration.md").read_text()
+    assert written == f"# Figures\n\n{calibration.stdout}"
 
     checks = tmp_path / "tests/lessons/test_ex20_scaling.py"
     checks.write_text(
@@ -42,3 +46,9 @@ def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
 @pytest.mark.parametrize("failures, runs, bound", [(0, 60, 0.0487), (1, 100, 0.0466), (0, 1, 0.95)])
 def test_the_bound_on_a_failure_rate_matches_the_binomial_tables(failures, runs, bound):
     assert upper_bound(failures, runs) == pytest.approx(bound, abs=1e-4)
+
+
+def test_the_manual_shows_the_records_and_those_are_of_the_present_lessons(course):
+    text = (course.root / "docs/calibration.md").read_text()
+    assert page(course, text) == text
+    assert [outdated(course, lesson) for lesson in course.lessons] == [""] * len(course.lessons)

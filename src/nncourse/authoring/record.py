@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from nncourse.course import Course, Lesson
-from nncourse.files import write_atomically
+from nncourse.files import read_text, write_atomically
 
 
 class Figure(Struct):
@@ -116,6 +116,17 @@ def tables(course: Course, lessons: list[Lesson]) -> str:
             wrong = record.variants.missed_figures.get(name, []) if record.variants else []
             figures.append(f"{lesson.name}|{name}|{_spread(figure, wrong)}")
     return "\n\n".join(_table(rows) for rows in (answers, runs, figures) if len(rows) > 1)
+
+
+def update_page(course: Course) -> None:
+    """Rewrite the tables of docs/calibration.md, if the course has it. Its opening text stays."""
+    if (path := course.root / "docs/calibration.md").is_file():
+        write_atomically(path, page(course, read_text(path)).encode())
+
+
+def page(course: Course, text: str) -> str:
+    opening = text.partition("\n| ")[0]
+    return f"{opening}\n{tables(course, course.lessons)}\n"
 
 
 def _spread(figure: Figure, wrong: list[float]) -> str:

@@ -44,13 +44,13 @@ class Part(StrEnum):
 def calibrate(
     names: LessonNames = None,
     part: Annotated[list[Part] | None, Option(help="All three, if none.")] = None,
-    seeds: Annotated[int, Option(min=1, help="Seeds for each optimizer.")] = 30,
+    seeds: Annotated[int, Option(min=1, help="Seeds for each optimizer.")] = 50,
     stock: Annotated[int, Option(min=0, help="Further seeds on stock fit.")] = 1,
     jobs: Annotated[int | None, Option(min=1, help="All cores, if not given.")] = None,
 ) -> None:
     """Try the checks on wrong answers, unusual right ones, mutants and many seeds."""
     from nncourse.authoring.calibrate import Calibration
-    from nncourse.authoring.record import outdated, tables
+    from nncourse.authoring.record import outdated, tables, update_page
     from nncourse.authoring.trials import Trials
     from nncourse.output.terminal import progress
 
@@ -65,6 +65,7 @@ def calibrate(
                     arguments = (seeds, stock) if chosen is Part.SEEDS else ()
                     problems = getattr(calibration, chosen)(*arguments)
                 calibration.record.save(course, lesson)
+                update_page(course)
                 for problem in problems:
                     is_sound = False
                     print(f"{lesson.name}: {problem}", flush=True)
