@@ -30,7 +30,7 @@ def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
     assert calibration.returncode == 0, calibration.stdout
     assert "| scaling | 1 | 1 | 0 | 4 | 0 | 0 |" in calibration.stdout
     written = (tmp_path / "docs/calibration.md").read_text()
-    assert written == f"# Figures\n\n{calibration.stdout.lstrip()}"
+    assert written == f"# Figures\n\n{calibration.stdout}"
 
     checks = tmp_path / "tests/lessons/test_ex20_scaling.py"
     checks.write_text(

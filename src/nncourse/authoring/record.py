@@ -125,8 +125,8 @@ def update_page(course: Course) -> None:
 
 
 def page(course: Course, text: str) -> str:
-    opening = text.partition("\n| ")[0]
-    return f"{opening}\n{tables(course, course.lessons)}\n"
+    opening = text.partition("\n| ")[0].rstrip()
+    return f"{opening}\n\n{tables(course, course.lessons)}\n"
 
 
 def _spread(figure: Figure, wrong: list[float]) -> str:

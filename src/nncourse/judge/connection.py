@@ -45,7 +45,7 @@ class Connection:
         self.notes: list[str] = []
         self.output = ""  # of the top-level statements
         self.concerns: list[str] = []
-        self.fits = 0  # grows whenever `fit` runs
+        self.fits = 0  # grows whenever `fit` runs, or would have run but for `reuse`
         self.is_repeatable = True  # nothing so far rests on chance, or on the world outside
         self._live: tuple[Worker, watchdog.Watchdog] | None = None
         self._fatal: dict[int, Failure] = {}

@@ -58,6 +58,7 @@ class Trainings:
         with contextlib.suppress(OSError, ValueError):
             kept = msgspec.json.decode(path.read_bytes(), type=Kept)
             if kept.context == self._context and kept.reached == reached(kept.finding, before):
+                connection.fits += 1
                 return kept.finding
 
         fits, heard = connection.fits, [*connection.notes, *connection.concerns]
