@@ -13,6 +13,7 @@ from test_student_install import OFFLINE, borrowing_environment
 
 from nncourse.handout.notebooks import notebook, write_notebooks
 from nncourse.handout.stubs import stub
+from nncourse.reading.answer import read_statements
 
 
 def solved_notebook(course):
@@ -48,7 +49,7 @@ def test_each_notebook_is_valid_and_holds_exactly_its_stub(course):
         assert list(map(ast.dump, python.body)) == list(map(ast.dump, original))
         assert all(f"%check {lesson.name} {task}" in code for task in lesson.tasks)
         prose = "\n".join(cell.source for cell in made.cells if cell.cell_type == "markdown")
-        assert "`make " not in prose and "course.py" not in prose
+        assert "`make " not in prose and ".py" not in prose
         assert notebook(course, lesson) == notebook(course, lesson)
 
 
@@ -176,6 +177,20 @@ def test_a_check_counts_in_list_and_warns_if_the_saved_file_earns_less(nncourse,
     nbformat.write(older, course.notebooks / "Copy of my work.ipynb")
     assert "the saved notebook earns only 10" in execute(course, made)[-1]
     assert "Copy of my work.ipynb, cell 77" in nncourse("check", cwd=course.root).stdout
+
+
+def test_a_check_counts_in_list_though_questions_and_the_script_were_never_run(nncourse, tmp_path):
+    course = student(tmp_path)
+    made = nbformat.reads(notebook(course, FIRST).decode(), 4)
+    mentions_the_script = RIGHT_FIRES.replace(":", ":  # see main", 1)
+    rest = [
+        s.code for s in read_statements("", DEFINE.encode()) if {*s.names} & {*FIRST.tasks[1:6]}
+    ]
+    work = "\n".join(["import numpy as np", mentions_the_script, *rest])
+    assert "All passed" in said_by(course, load=LOAD, work=work, check="%check")["check"]
+    made.cells.append(new_code_cell(work))
+    nbformat.write(made, course.notebooks / f"{FIRST.stem}.ipynb")
+    assert " done" in nncourse("list", cwd=course.root).stdout
 
 
 def test_run_all_on_an_unfinished_lesson_says_what_is_left(tmp_path):

@@ -6,7 +6,11 @@ from nncourse.wire import STOPPED, Failure
 
 MAX_LINES, MAX_LINE_CHARACTERS = 4, 300
 OWN_WORDS = (STOPPED, "Forbidden")
-LIBRARY_DETAIL = re.compile(r"\x1b\[[0-9;]*m|Arguments received by.*|\{\{.*?\}\} *", re.DOTALL)
+LIBRARY_DETAIL = re.compile(
+    r"\x1b\[[0-9;]*m|Arguments received by.*|\{\{.*?\}\} *|, with gufunc signature \S+"
+    r"|, and the inputs could not be safely coerced.*",
+    re.DOTALL,
+)
 
 ADVICE = {
     r"not recognized: \{'lr'": "Today this is spelled `learning_rate=`, not `lr=`.",

@@ -20,7 +20,8 @@ HOW_TO_WORK = """\
 2. Each *task* is a cell with a docstring, which says all that the checks ask for. Write your code
    in place of `raise NotImplementedError`, run that cell, and then run the `%check` cell below it.
 3. A check grades your functions as you last *ran* them. In its messages, "cell 7" is the one marked
-   `[7]`. Check as often as you like, and add cells to experiment in: neither costs marks.
+   `[7]`, and Shift+L in Jupyter numbers its lines. Check as often as you like, and add cells to
+   experiment in: neither costs marks.
 4. Stuck? Run `%hint` in a new cell. Ask again for a stronger hint.
 5. To hand in, save the notebook and send that one file. On Colab, download it as `.ipynb`."""
 INSTALL = """\
@@ -32,7 +33,7 @@ if not importlib.util.find_spec("nncourse"):
     subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", SOURCE], check=True)
     importlib.invalidate_caches()
 """
-FOR_A_TERMINAL = re.compile(r"`(make|nncourse|python3?) |docs/lessons/")
+FOR_A_TERMINAL = re.compile(r"`(make|nncourse|python3?) |docs/lessons/|\bex\d\d_\w+\.py\b")
 
 
 def write_notebooks(

@@ -94,7 +94,7 @@ class Magics:
             print(f"Next: {following.name}. Edit its cell, run that, and then run this one again.")
             print(f"For help, run `%hint {following.name}` in a new cell.")
         elif not task:
-            print(self._about_saving(lesson, answer, result, options))
+            self._advise_on_saving(lesson, answer, result, options)
 
     def hint(self, words: list[str]) -> None:
         lesson, task = self._parse(words)
@@ -117,9 +117,9 @@ class Magics:
         self._lesson = lesson
         return lesson, words[0] if words else ""
 
-    def _about_saving(
+    def _advise_on_saving(
         self, lesson: Lesson, answer: Answer, result: LessonResult, options: Options
-    ) -> str:
+    ) -> None:
         """A kernel remembers cells that have since been edited or erased. A file does not."""
         shelf = Shelf(self._checker.launcher.course)
         remember(shelf, lesson, 0, None, result, essence(lesson, answer))
@@ -129,12 +129,14 @@ class Magics:
             verdict = self._checker.answer(lesson, saved[0].answer, options)
             options.on_progress("")
         if verdict.score >= result.score or not (task := verdict.next_task):
-            return "All passed. Save the notebook, then run the cells below to see it work."
-        return (
+            print("All passed. Save the notebook, then run the cells below to see it work.")
+            return
+        print(
             f"All passed as you ran them, but the saved notebook earns only {verdict.score} of "
             f"{verdict.max_score}, and that is what you hand in. Save it, and check again.\n"
             f"If this stays, a cell that you ran is gone, or an old attempt comes lower down. "
-            f"In the saved notebook, {task.name}: {terminal.plain(task.message)}"
+            f"In the saved notebook, {task.name}: {terminal.plain(task.message)}",
+            file=sys.stderr,  # which a notebook shows in red, under a table that is all green
         )
 
 
@@ -150,7 +152,8 @@ def _show(lesson: Lesson, result: LessonResult, tasks: list[TaskResult]) -> None
         is_explained = task.status == "failed" or task is result.next_task or not is_whole
         if (task.is_open and is_explained) or task.output:
             place = re.sub(r"^.*\.ipynb, ", " at ", task.location) if task.is_open else ""
-            print(f"{task.name}{terminal.plain(place)}:\n{terminal.task_details(task).plain}\n")
+            details = terminal.task_details(task).plain.replace(f"{lesson.stem}.ipynb, ", "")
+            print(f"{task.name}{terminal.plain(place)}:\n{details}\n")
 
 
 def _as_run(lesson: Lesson, history: list[str]) -> Answer:

@@ -10,7 +10,7 @@ import msgspec
 from nncourse.course import Course, Lesson
 from nncourse.files import write_atomically
 from nncourse.judge.store import fingerprint, verdict_key
-from nncourse.reading.answer import Answer
+from nncourse.reading.answer import Answer, read_statements
 from nncourse.reading.cells import Unreadable
 from nncourse.reading.chooser import Draft
 from nncourse.results import LessonResult
@@ -30,12 +30,16 @@ def essence(lesson: Lesson, answer: Answer) -> str:
     """The statements that last bound the tasks, and the names that those mention.
 
     A kernel's cells and the notebook as it is then saved have the same, though not the same text.
+    Stubs and the lesson's script are left out, since a student need not have run their cells.
     """
+    issued = read_statements(lesson.filename, lesson.issued.encode())
+    tasks = [at for at, statement in enumerate(issued) if {*statement.names} & {*lesson.tasks}]
+    script = {statement.code for statement in issued[max(tasks, default=len(issued)) + 1 :]}
     try:
-        statements = sorted(answer.statements_for(lesson), key=lambda s: s.kind != "stub")
+        statements = [s for s in answer.statements_for(lesson) if s.kind != "stub"]
     except Unreadable:
         return ""
-    last = {name: statement.code for statement in statements for name in statement.names}
+    last = {name: s.code for s in statements if s.code not in script for name in s.names}
     found, pending = {}, ["*", *lesson.tasks]
     while pending:
         if (name := pending.pop()) in last and name not in found:
