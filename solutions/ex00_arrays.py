@@ -311,7 +311,7 @@ def go_shopping() -> None:
     prices = np.array([[1.0, 3.0, 2.0], [2.0, 1.5, 1.0]])
     costs = np.array(bills(baskets, prices))
     print("Each person's bill in each shop:", costs.tolist())
-    print("In their cheapest shop:", pick_from_rows(costs, costs.argmin(axis=1)))
+    print("In their cheapest shop:", np.array(pick_from_rows(costs, costs.argmin(axis=1))))
     print("Each item's share of each basket:", np.round(row_shares(baskets), 2).tolist())
 
 

@@ -51,6 +51,15 @@ def test_the_place_of_a_slip_is_found(toy_launcher, old, new, lead):
     assert graded(toy_launcher, LOOP.replace(old, new)).tasks[0].message.startswith(lead)
 
 
+@pytest.mark.parametrize(
+    ("call", "words"), [("sum(axis=1)", "keepdims"), ("sum(axis=2, keepdims=True)", "axis=2")]
+)
+def test_a_lost_axis_is_told_from_a_wrong_one(toy_launcher, call, words):
+    code = f"def square(x):\n    t = np.full((1, x), x).{call}\n    return int(t[0, 0])"
+    code += "\nimport numpy as np"
+    assert words in graded(toy_launcher, code).tasks[1].message.partition(leads.PROOF)[0]
+
+
 def test_a_lead_changes_nothing_but_the_words_of_its_task(toy_launcher):
     code = "def double(values):\n    print('hi')\n    return [3 * v for v in values]"
     plain, led = graded(toy_launcher, code, False), graded(toy_launcher, code)

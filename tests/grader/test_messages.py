@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import toy
 
-from nncourse.checks import expect
+from nncourse.checks import expect, models
+from nncourse.wire import Handle
 
 START = "import numpy as np\ndef helper(x): return x\n"
 TABLE = np.array([[0.5, -1.25], [3.5, 7.75]])
@@ -139,3 +140,23 @@ def test_no_relation_is_claimed_that_is_absent_or_may_be_chance(actual, expected
     with pytest.raises(AssertionError) as raised:
         expect.close(actual, expected)
     assert "\n" not in str(raised.value)
+
+
+def test_a_function_in_place_of_its_result_is_named():
+    with pytest.raises(AssertionError, match="the function itself"):
+        expect.number(Handle(0, "ufunc", False))
+    with pytest.raises(AssertionError, match=r"a single number\.$"):
+        expect.number(Handle(0, "Sequential", False))
+
+
+@pytest.mark.parametrize(
+    ("units", "words"),
+    [
+        ([4, 1, 5, 1], "An output layer follows every hidden one. Add it once, after the loop."),
+        ([4, 5], "The output layer is missing."),
+        ([4, 1], "A hidden layer is missing."),
+        ([4, 6, 1], ""),
+    ],
+)
+def test_layers_that_went_astray_are_named(units, words):
+    assert models.layers_astray(units, [4, 5, 1]) == words

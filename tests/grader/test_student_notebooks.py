@@ -183,9 +183,8 @@ def test_a_check_counts_in_list_though_questions_and_the_script_were_never_run(n
     course = student(tmp_path)
     made = nbformat.reads(notebook(course, FIRST).decode(), 4)
     mentions_the_script = RIGHT_FIRES.replace(":", ":  # see main", 1)
-    rest = [
-        s.code for s in read_statements("", DEFINE.encode()) if {*s.names} & {*FIRST.tasks[1:6]}
-    ]
+    others = {*FIRST.tasks} - {"fires", *FIRST.kinds}
+    rest = [s.code for s in read_statements("", DEFINE.encode()) if others & {*s.names}]
     work = "\n".join(["import numpy as np", mentions_the_script, *rest])
     assert "All passed" in said_by(course, load=LOAD, work=work, check="%check")["check"]
     made.cells.append(new_code_cell(work))

@@ -27,6 +27,7 @@ def test_the_report_shows_progress_failures_and_pictures_by_itself(browser, nnco
     tab.goto((tmp_path / "alone.html").as_uri())
     assert "sigmoid_unit" in tab.inner_text("#next")
     assert markup in tab.inner_text("#perceptron")
+    assert "Read the docstring" not in tab.inner_text("#perceptron")
     assert tab.inner_text(".overview").count("not started") == 1
     assert tab.evaluate("[...document.images].map(image => image.naturalWidth)") == [100]
     assert tab.evaluate("document.documentElement.scrollWidth") == 375

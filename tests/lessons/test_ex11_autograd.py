@@ -581,7 +581,7 @@ def test_adam_moves_by_two_corrected_averages(student):
                 stored[at] = (keep * stored[at] + (1 - keep) * slope ** (at + 1)) / (1 - keep**t)
         lag_mean, lag_square = 1 - keep_mean ** len(slopes), 1 - keep_square ** len(slopes)
         return mean / root, {
-            "That multiplies the averages by 1 - keep ** t, which makes them smaller still.": (
+            "The correction is wrong. It must enlarge each average, by that one's own `keep`.": (
                 raw_mean * lag_mean / (raw_root * np.sqrt(lag_square))
             ),
             "Neither average is corrected for its start at 0.": raw_mean / raw_root,

@@ -107,7 +107,7 @@ def close(
     ]
     relation = relations.of_values(actual, expected.astype(float), tolerance)
     if not otherwise.startswith("Every entry"):  # the check has found a relation of its own
-        otherwise = f"{relation} {otherwise}"
+        otherwise = f"{relation} {otherwise}".strip()
     raise Mismatch(
         f"{what} is {actual[worst]:.6g}{where}; expected {float(expected[worst]):.6g}.\n"
         f"{causes[0] if causes else otherwise}".strip(),

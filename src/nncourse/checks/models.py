@@ -75,7 +75,7 @@ def randomize(student: Student, model: Any, sizes: Sequence[int]) -> Layers:
     units = [units for _, units in kernels]
     assert sorted(kernels) == sorted(wanted[::2]), (
         f"The model's layers have {_listed(units)} units; expected {_listed(sizes[1:])}. "
-        + _layers_astray(units, list(sizes[1:]))
+        + layers_astray(units, list(sizes[1:]))
     ).strip()
     assert sorted(shapes) == sorted(wanted), (
         "The model has the right Dense layers but other weights. Each layer needs its bias, "
@@ -90,7 +90,7 @@ def randomize(student: Student, model: Any, sizes: Sequence[int]) -> Layers:
     return layers
 
 
-def _layers_astray(units: list[int], wanted: list[int]) -> str:
+def layers_astray(units: list[int], wanted: list[int]) -> str:
     *hidden, last = wanted
     if len(hidden) > 1 and units == [size for each in hidden for size in (each, last)]:
         return "An output layer follows every hidden one. Add it once, after the loop."

@@ -232,7 +232,8 @@ class Marking:
 
     def _slips(self, state: TaskState, setback: Setback) -> tuple[list[str], list[str]]:
         """What is surely wrong in the task's code, and what is only suspect."""
-        if self._unusable or not (definition := self._answer.definition_at(state.place)):
+        is_readable = setback.fault == "student" and not self._unusable
+        if not (is_readable and (definition := self._answer.definition_at(state.place))):
             return [], []
         names = {n for s in self._answer.statements if s.kind == "definition" for n in s.names}
         with contextlib.suppress(RecursionError):

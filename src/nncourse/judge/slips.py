@@ -11,12 +11,8 @@ from collections.abc import Collection, Iterator
 from nncourse.reading.statements import Statement
 
 IN_PLACE = {"append", "extend", "insert", "reverse", "shuffle", "fill", "compile", "set_weights"}
-IN_PLACE |= {
-    "sort",
-    "add",
-    "summary",
-    "show",
-}  # these also name functions of NumPy's that give a value
+IN_PLACE |= {"summary", "show"}
+IN_PLACE |= {"sort", "add"}  # these also name functions of NumPy's that give a value
 LIBRARIES = {"np", "numpy", "ops", "tf", "keras", "layers", "re", "math", "char"}
 ACTS = ("save", "set", "put", "copyto", "fill_", "place")  # NumPy's functions that change something
 Slip = tuple[ast.AST, str]
@@ -44,8 +40,8 @@ def loose_ends(definition: Statement) -> list[str]:
     found: list[Slip] = []
     for function in _functions(definition):
         nodes = list(ast.walk(function))
-        if any(isinstance(node, ast.Raise) for node in nodes):  # a method that is not written yet
-            continue
+        if ast.unparse(function.body[-1]).startswith(("raise", "return None")):
+            continue  # a method that is not written yet, or that has nothing to do
         read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
         read |= {"self", "_", "history"}  # tutorials keep what `fit` returns, needed or not
         for node in nodes:
@@ -172,17 +168,15 @@ def _layers_used_twice(function: ast.FunctionDef) -> Iterator[Slip]:
 def _classes_not_made(function: ast.FunctionDef) -> Iterator[Slip]:
     for node in ast.walk(function):
         match node:
-            case ast.keyword("callbacks", ast.List(given)) | ast.Call(
-                ast.Attribute(attr="Sequential"), [ast.List(given)]
+            case (
+                ast.keyword("callbacks" | "optimizer" | "loss", given)
+                | ast.Call(ast.Attribute(attr="Sequential" | "add"), [given])
+                | ast.ListComp(given)
             ):
-                pass
-            case ast.keyword("optimizer" | "loss", one) | ast.ListComp(one):
-                given = [one]
-            case ast.Call(ast.Attribute(ast.Name("model"), "add"), given):
-                pass
+                items = given.elts if isinstance(given, ast.List) else [given]
             case _:
-                given = []
-        for item in given:
+                items = []
+        for item in items:
             name = getattr(item, "attr", None) or getattr(item, "id", "")
             if re.fullmatch("SGD|[A-Z]+[a-z][A-Za-z0-9]+", name):
                 yield item, f"`{name}` is a class. To make an object of it, add `(...)`."

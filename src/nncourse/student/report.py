@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from nncourse import plots
 from nncourse.course import Course, Lesson
@@ -60,7 +61,7 @@ def page(course: Course, results: dict[Lesson, LessonResult]) -> bytes:
     chapters = [
         Chapter(
             lesson,
-            msgspec.structs.replace(result, curves={}),
+            _for_the_page(result),
             _charts(lesson, result),
             _pictures(course, lesson),
         )
@@ -76,6 +77,17 @@ def page(course: Course, results: dict[Lesson, LessonResult]) -> bytes:
         command=terminal.command,
         **size,
     )
+
+
+def _for_the_page(result: LessonResult) -> LessonResult:
+    """Curves become charts. Only the next task says how to begin, or the page is full of that."""
+    tasks = [
+        replace(task, message="", location="")
+        if task.status == "todo" and task is not result.next_task
+        else task
+        for task in result.tasks
+    ]
+    return replace(result, tasks=tasks, curves={})
 
 
 def _charts(lesson: Lesson, result: LessonResult) -> list[Chart]:

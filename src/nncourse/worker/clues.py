@@ -81,10 +81,9 @@ def name_meant(error: BaseException, frame: FrameType | None, line: str) -> str:
         return f'Did you mean "{close[0]}"?' if close else ""
     name, instance = getattr(error, "name", None), frame and frame.f_locals.get("self")
     # Keras raises a layer's error anew, and only the words are left.
-    if (match := UNKNOWN_ATTRIBUTE.search(str(error.args[:1]))) and match[1] == type(
-        instance
-    ).__name__:
-        error = AttributeError(name=(name := match[2]), obj=instance)
+    match = UNKNOWN_ATTRIBUTE.search(str(error.args[:1]))
+    if match and match[1] == type(instance).__name__:
+        name, error = match[2], AttributeError(obj=instance)
     if not name or not isinstance(error, NameError | AttributeError):
         return ""
     homes = {short: sys.modules[full] for short, full in HOMES.items() if full in sys.modules}

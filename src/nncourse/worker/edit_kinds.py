@@ -215,6 +215,9 @@ def brackets(node: ast.AST, _: Scope) -> Changes:
     if (outer := _step(node)) and (inner_step := _step(outer[0])):
         code = inner_step[1](outer[1](text(inner_step[0])))
         yield code, f"the two steps of {shown(node)} are done in the wrong order."
+
+
+def call_brackets(node: ast.AST, _: Scope) -> Changes:
     match node:
         case ast.Call(function, [first, second, *rest] as parts):
             words = f"{shown(function)} takes {shown(first)} and {shown(second)} as one argument, "
@@ -230,12 +233,9 @@ def brackets(node: ast.AST, _: Scope) -> Changes:
             words = f"{shown(function)} is a function. Call it, rather than multiply by it."
             yield f"{text(function)}({text(given)})", words
         case ast.Call(function, [factor]):
-            words = f"{shown(function)} is followed by a bracket, so Python calls it."
+            words = f"{shown(function)} is followed by round brackets, so Python calls it."
             yield f"({text(function)}) * ({text(factor)})", f"{words} Write `*`."
-            yield (
-                f"({text(function)})[{text(factor)}]",
-                (f"{words} An index goes in square brackets."),
-            )
+            yield f"({text(function)})[{text(factor)}]", f"{words} An index takes square ones."
         case ast.Call(function, [], []):
             yield text(function), f"{shown(function)} is not to be called here: no `()`."
 
@@ -273,7 +273,7 @@ def literals(node: ast.AST, scope: Scope) -> Changes:
 def calls(node: ast.AST, scope: Scope) -> Changes:
     if not isinstance(node, ast.Call):
         return
-    function, keywords = node.func, node.keywords
+    function = node.func
     name = getattr(function, "attr", None) or getattr(function, "id", "")
     for other in _others(name, CONFUSED_FUNCTIONS):
         code = _having(function, attr=other, id=f"np.{other}")
@@ -282,29 +282,28 @@ def calls(node: ast.AST, scope: Scope) -> Changes:
         words = f"Python's own `{name}` does not work on a whole array as NumPy's does."
         yield _having(node, func=_raw(f"np.{name}")), words
     if name == "len" and len(node.args) == 1:
-        words = f"{shown(node)} counts every entry, whether it is True or not."
-        yield f"np.count_nonzero({text(node.args[0])})", words
         for size in ("size", "shape[1]", "shape"):
             words = f"{shown(node)} counts only the rows, and another size is needed."
             yield f"({text(node.args[0])}).{size}", words
+        words = f"{shown(node)} counts every entry, whether it is True or not."
+        yield f"np.count_nonzero({text(node.args[0])})", words
     for given in scope.unused:
         yield _having(node, func=_raw(given)), f"{shown(function)} is called in place of `{given}`."
-    if name in HAVE_AXES:
+
+
+def axes(node: ast.AST, _: Scope) -> Changes:
+    if isinstance(node, ast.Call) and text(node.func).rpartition(".")[2] in HAVE_AXES:
+        keywords, keeping = node.keywords, _raw("keepdims=True")
         others = [word for word in keywords if word.arg != "axis"]
         has_axis = len(others) < len(keywords)
         words = "works along the wrong axis" if has_axis else "is not told which axis to work along"
-        for axis in AXES:
-            yield _having(node, keywords=[*others, _raw(axis)]), f"{shown(node)} {words}."
         if has_axis:
             yield _having(node, keywords=others), f"{shown(node)} should cover all the axes."
-        if not has_axis:
-            for axis in AXES:
-                both = [*keywords, _raw(axis), _raw("keepdims=True")]
-                yield _having(node, keywords=both), f"{shown(node)} {words}."
-        yield (
-            _having(node, keywords=[*keywords, _raw("keepdims=True")]),
-            (f"{shown(node)} drops its axis, so the result lines up wrongly. See `keepdims`."),
-        )
+            dropped = "drops its axis, so the result lines up wrongly. See `keepdims`"
+            yield _having(node, keywords=[*keywords, keeping]), f"{shown(node)} {dropped}."
+        for axis in AXES:
+            for added in ([_raw(axis)], [_raw(axis), keeping]):
+                yield _having(node, keywords=[*others, *added]), f"{shown(node)} {words}."
 
 
 def indices(node: ast.AST, _: Scope) -> Changes:
@@ -378,11 +377,12 @@ def surplus(node: ast.AST, _: Scope) -> Changes:
         case ast.List([value]):
             yield "[]", f"{shown(node)} should start empty."
             yield text(value), f"{shown(node)} has a pair of square brackets too many."
-        case ast.Assign() | ast.AugAssign() | ast.Expr() | ast.Break():
+        case ast.Assign() | ast.AugAssign() | ast.Expr():
             yield "pass", f"{shown(node)} does harm here."
     if isinstance(node, ast.Call):
         if step := _step(node):
-            yield text(step[0]), f"{shown(step[0])} should not go through {shown(node.func)}."
+            name = text(node.func).rpartition(".")[2]
+            yield text(step[0]), f"{shown(step[0])} should not go through `{name}`."
         for word in node.keywords:
             kept_words = [other for other in node.keywords if other is not word]
             yield _having(node, keywords=kept_words), f"{shown(word)} does harm here."
@@ -465,16 +465,9 @@ def _with_term(node: ast.AST, name: str) -> Changes:
 
 
 # In the order in which they are tried.
-SIMPLEST: list[Kind] = [surplus, brackets, operators, orders, calls, indices, statements, loops]
-SIMPLEST += [literals]
+SIMPLEST: list[Kind] = [surplus, brackets, call_brackets, operators, orders, calls, axes]
+SIMPLEST += [indices, statements, loops, literals]
 OF_NAMES: list[Kind] = [unused_names, other_targets, other_names]
 OF_STEPS: list[Kind] = [missing_arguments, likely_steps, other_steps, fixed_numbers]
-OFTEN_REPEATED: list[Kind] = [
-    operators,
-    orders,
-    calls,
-    literals,
-    surplus,
-    other_names,
-    likely_steps,
-]
+OFTEN_REPEATED: list[Kind] = [operators, orders, calls, axes, literals, surplus]
+OFTEN_REPEATED += [other_names, likely_steps]
