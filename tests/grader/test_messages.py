@@ -61,6 +61,8 @@ def told(launcher, body, start=START):
         ("n = 4 / 2\nreturn values[n]", "n is 2.0"),
         ("class Adam: pass\nreturn [Adam for _ in values]", "`Adam` is a class"),
         ("return np.random.default_rng().randint(3)", "`integers`"),
+        ("for v in values:\n    out = [v]\nreturn out", "only the last value is kept"),
+        ("n = 0\nwhile n < 3:\n    if values: break\nreturn values", "nothing in this loop"),
         ("2 * values[0]", "neither keeps it nor returns it"),
     ],
 )
@@ -76,6 +78,7 @@ def test_a_slip_is_named(toy_launcher, body, words):
         "np.save('a', values)\nreturn values",
         "n = -1\nif n < 0:\n    return values",
         "Big = 3\nreturn [Big * v for v in values]",
+        "n = 0\nwhile n < 3:\n    n += 1\nfor v in values:\n    n = n + v\nreturn [n]",
         "helper = lambda x: x\nreturn helper(values)",
     ],
 )
@@ -95,6 +98,7 @@ def test_sound_code_is_not_blamed_for_a_wrong_result(toy_launcher, body):
         ("return layers.Dense(1, activaton='relu')", "`activation=`"),
         ("layers.Dropout(0.5)\nreturn values", "never puts it into the model"),
         ("return layers.Dense(1, activation=relu)", '"relu", in quotes'),
+        ("m = keras.Sequential()\nm.add(layers.Dense(1), activation='relu')", "another call"),
         ("return [layers.Dense(1)] * 2", "one layer used twice"),
         ("a, m = 1, keras.Sequential()\nd = layers.Dense(1)\nm.add(d)\nm.add(d)", "used twice"),
     ],

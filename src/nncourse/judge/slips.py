@@ -23,6 +23,7 @@ def slips(definition: Statement, functions: Collection[str], gave_none: bool) ->
     found: list[Slip] = []
     for function in _functions(definition):
         found += _returns_in_loops(function)
+        found += _loops_that_forget(function)
         found += _results_that_are_none(function)
         found += _hidden_functions(function, functions)
         found += _layers_used_twice(function)
@@ -39,12 +40,11 @@ def loose_ends(definition: Statement) -> list[str]:
     """Values that nothing reads. Right code seldom has any, but they need not be the cause."""
     found: list[Slip] = []
     for function in _functions(definition):
-        nodes = list(ast.walk(function))
         if ast.unparse(function.body[-1]).startswith(("raise", "return None")):
             continue  # a method that is not written yet, or that has nothing to do
-        read = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+        read = _names(function, ast.Load)
         read |= {"self", "_", "history"}  # tutorials keep what `fit` returns, needed or not
-        for node in nodes:
+        for node in ast.walk(function):
             match node:
                 case ast.arg(name) if name not in read and node in function.args.args:
                     found.append((node, f"the argument `{name}` is never used."))
@@ -93,6 +93,25 @@ def _returns_in_loops(function: ast.FunctionDef) -> Iterator[Slip]:
         if always_returns(loop.body) and not goes_on:
             words = "`return` is inside the loop, so the loop runs only once. Return after it."
             yield loop.body[-1], words
+
+
+def _loops_that_forget(function: ast.FunctionDef) -> Iterator[Slip]:
+    for loop in (node for node in ast.walk(function) if isinstance(node, ast.For | ast.While)):
+        if isinstance(loop, ast.While):
+            parts = (ast.Compare, ast.cmpop, ast.Name, ast.Load, ast.Constant)
+            is_plain = all(isinstance(node, parts) for node in ast.walk(loop.test))
+            tested = _names(loop.test, ast.Load)
+            if is_plain and tested and not tested & _names(loop, ast.Store):
+                yield loop, f"nothing in this loop changes `{ast.unparse(loop.test)}`."
+        elif not any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop)):
+            read_later = _names(function, ast.Load) - _names(loop, ast.Load)
+            for node in (node for node in loop.body if isinstance(node, ast.Assign)):
+                if (name := ast.unparse(node.targets[0])) in read_later:
+                    yield node, f"each round replaces `{name}`, so only the last value is kept."
+
+
+def _names(code: ast.AST, use: type[ast.expr_context]) -> set[str]:
+    return {n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
 
 
 def _results_that_are_none(function: ast.FunctionDef) -> Iterator[Slip]:

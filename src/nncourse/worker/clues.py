@@ -67,7 +67,9 @@ def _keyword_meant(word: str, line: str, frame: FrameType) -> str:
         first, *rest = called.split(".")
         with contextlib.suppress(KeyError, AttributeError, TypeError, ValueError):
             known += inspect.signature(reduce(getattr, rest, visible[first])).parameters
-    close = get_close_matches(word, [name for name in known if name != word], 1, cutoff=0.65)
+    if word in known:
+        return f"`{word}=` belongs to another call on this line. Look at where its brackets close."
+    close = get_close_matches(word, known, 1, cutoff=0.65)
     return f"Did you mean `{close[0]}=`?" if close else ""
 
 

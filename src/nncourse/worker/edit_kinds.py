@@ -19,7 +19,7 @@ SYMBOLS: dict[type, str] = {
 CONFUSED_OPERATORS = ["+ - * / // @ **", "^ **", "% //", "& |", "and or", "> >= < <="]
 CONFUSED_OPERATORS += ["== !=", "is ==", "in =="]
 CONFUSED_FUNCTIONS = [
-    *["sum mean max min std var argmax argmin", "max min maximum minimum", "sort argsort"],
+    *["sum mean median max min std var argmax argmin", "max min maximum minimum", "sort argsort"],
     *["zeros ones empty", "zeros_like ones_like zeros ones", "arange linspace", "append extend"],
     *["normal uniform", "random integers standard_normal", "permutation shuffle integers choice"],
     *["split array_split", "dot outer multiply matmul add subtract", "any all", "save savez"],
@@ -45,6 +45,7 @@ LIKELY_STEPS = {
     "[_]": "must be inside a list",
 }
 OTHER_STEPS = {
+    "_ * 1.0": "holds whole numbers, where floats are needed",  # first, as `/` makes floats too
     "_ / 2": "is twice what it should be",
     "_ * 2": "is half of what it should be",
     "1 - _": "is the opposite of what is needed: what it lacks of 1",
@@ -67,7 +68,6 @@ OTHER_STEPS = {
     "_[None]": "must be a table of one row",
     "np.array(_)": "is not an array, and one is needed",
     "np.int_(_)": "must be made of whole numbers",
-    "_ * 1.0": "must be made of floats",
 }
 LOOPS = {
     "range(_)": "is a number, and a loop needs something to go through. See `range`",
@@ -266,6 +266,8 @@ def literals(node: ast.AST, scope: Scope) -> Changes:
                     yield code, f"{shown(node)} is not the right number in this place."
         case ast.Name(name, ast.Load()) if name not in scope.variables:
             yield repr(name), f"`{name}` is meant as text, so it needs quotes."
+        case ast.Constant("" | " " as gap):
+            yield repr(" " * (not gap)), f"{shown(node)} is not the right separator."
         case ast.Constant(str(word)) if word in scope.variables or word.isdigit():
             yield word, f"{shown(node)} is in quotes, which makes it a piece of text."
 
@@ -467,7 +469,7 @@ def _with_term(node: ast.AST, name: str) -> Changes:
 # In the order in which they are tried.
 SIMPLEST: list[Kind] = [surplus, brackets, call_brackets, operators, orders, calls, axes]
 SIMPLEST += [indices, statements, loops, literals]
-OF_NAMES: list[Kind] = [unused_names, other_targets, other_names]
-OF_STEPS: list[Kind] = [missing_arguments, likely_steps, other_steps, fixed_numbers]
+OF_NAMES: list[Kind] = [unused_names, other_targets, other_names, fixed_numbers]
+OF_STEPS: list[Kind] = [missing_arguments, likely_steps, other_steps]
 OFTEN_REPEATED: list[Kind] = [operators, orders, calls, axes, literals, surplus]
 OFTEN_REPEATED += [other_names, likely_steps]

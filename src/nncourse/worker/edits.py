@@ -76,9 +76,7 @@ class Editor:
             alike: dict[str, list[tuple[Site, str, str]]] = {}
             for node, scope in self.sites:
                 for code, words in kind(node, scope):
-                    before, after = _tokens(text(node)), _tokens(code)
-                    change = f"{before - after} {after - before}"
-                    alike.setdefault(change, []).append((node, code, words))
+                    alike.setdefault(_difference(text(node), code), []).append((node, code, words))
             for group in alike.values():
                 for (node, code, words), (twin, its_code, _) in combinations(group[:MAX_ALIKE], 2):
                     if twin not in ast.walk(node) and node not in ast.walk(twin):
@@ -140,5 +138,9 @@ def _sites(node: ast.AST) -> Iterator[Site]:
         yield from (site for site in _sites(child) if not (is_callee and site is child))
 
 
-def _tokens(code: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+|[^\w\s(),]+", code))
+def _difference(old: str, new: str) -> str:
+    """The same for two edits that make the same change, such as counting from 0 and not from 1."""
+    if old.isdecimal() and new.isdecimal():
+        return str(int(new) - int(old))
+    before, after = (Counter(re.findall(r"\w+|[^\w\s(),]+", code)) for code in (old, new))
+    return f"{before - after} {after - before}"

@@ -44,7 +44,8 @@ class Repairer:
         self._label = guards.remember(Place("an edit", 0, 1), "")
         self._calls = search.calls
         self._wrong = self._results()
-        if self._wrong and len(self._calls) > 1:  # the last call is enough, if it stands alone
+        # The last call is enough, if it is of the task itself and needs none before it.
+        if self._wrong and len(self._calls) > 1 and not self._calls[-1].function.module:
             self._calls = search.calls[-1:]
             if self._results() == self._wrong[-1:]:
                 self._wrong = self._wrong[-1:]
