@@ -171,7 +171,8 @@ def test_every_count_agrees_with_the_results(visit, results):
 def test_a_mistake_is_counted_whatever_its_figures_and_quoted_for_its_own_task(visit):
     tab = visit("class.html")
     top = tab.locator("#mistakes tr:has(td)").first
-    assert "8 students" in top.inner_text() and top.locator(".message code").inner_text() == "range"
+    assert "8 students" in top.inner_text()
+    assert top.locator(".message code").all_inner_texts() == ["range", "x"]  # which is never used
     said = visit("feedback/Élodie.html")
     assert "'evns'" in said.inner_text("[id='lists.evens'] .message")
     assert "'sgn'" in said.inner_text("[id='lists.sign'] .message")

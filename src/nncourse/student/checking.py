@@ -50,13 +50,15 @@ class Checker:
         if lesson.uses_keras and answer and _is_begun(lesson, answer):
             ensure_keras(course, options.on_progress)
         options.settings, options.hidden = self.settings(lesson), self.hidden
-        options.finds_leads = not self.hidden  # a worker may have kept a hidden check's inputs
+        # Not for an instructor, who must see just what a class's run said.
+        options.finds_leads = not (self.hidden or self.given or is_sandboxed)
         checks, rules = (
             fingerprint(course, lesson, self.hidden),
             options.settings.rules(lesson.name),
         )
         part = [sorted(tasks) for tasks in (options.only, options.train) if tasks is not None]
-        key = verdict_key(checks, (rules, self.hidden, part), self.seed, is_sandboxed, digest or "")
+        asked = rules, self.hidden, options.finds_leads, part
+        key = verdict_key(checks, asked, self.seed, is_sandboxed, digest or "")
         if self.use_cache and (result := store.get(key)):
             return result
         if self.use_cache and not is_sandboxed:  # there, the work is someone else's
