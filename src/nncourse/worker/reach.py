@@ -6,6 +6,7 @@ that another task has appended to does.
 
 import dis
 import hashlib
+import inspect
 import pickle
 import sys
 from collections.abc import Iterator, Mapping
@@ -73,7 +74,8 @@ class _Describer(pickle.Pickler):
             # Instructions, unlike bytes, say nothing of lines or of a docstring.
             steps = [(step.opname, step.argval) for step in dis.get_instructions(value)]
             counts = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount
-            return steps, value.co_varnames, counts, value.co_flags, value.co_exceptiontable
+            flags = value.co_flags & ~getattr(inspect, "CO_HAS_DOCSTRING", 0)  # new in Python 3.14
+            return steps, value.co_varnames, counts, flags, value.co_exceptiontable
         if isinstance(value, property):
             return [value.fget, value.fset]
         if isinstance(value, staticmethod | classmethod):
