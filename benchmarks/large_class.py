@@ -81,7 +81,7 @@ def benchmark(size: int, course: Course, lesson: Lesson, options: list[str], fol
     kinds = [MIX[number % len(MIX)] for number in range(size)]
     download, out = folder / "download.zip", folder / "out"
     with ZipFile(download, "w", ZIP_DEFLATED) as archive:
-        for number, kind in enumerate(kinds):
+        for number, kind in enumerate(kinds, 1):  # Canvas has no user 0
             name, content = submission(kind, lesson, f"# Student {number}\n{solution}")
             archive.writestr(f"{kind}_{number}_{9000 + number}_{name}", content)
 
@@ -89,7 +89,7 @@ def benchmark(size: int, course: Course, lesson: Lesson, options: list[str], fol
     command += ["--lesson", lesson.name, *options]
     seconds, alone, together = measure(command)
     unexpected, points = 0, []
-    for number, kind in enumerate(kinds):
+    for number, kind in enumerate(kinds, 1):
         result = json.loads((out / "results" / f"{kind}_{number}.json").read_bytes())
         points = points or [
             task["max_score"] for task in result["lessons"][0]["tasks"] if task["max_score"]

@@ -61,8 +61,10 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
 
     @classmethod
     def _parse(cls, path: Path) -> "Settings":
+        # TOML takes neither an old Mac's line ends nor the spaces that a web page's text has.
+        text = "\n".join(read_text(path).replace("\xa0", " ").splitlines())
         try:
-            return msgspec.convert(tomllib.loads(read_text(path)), cls, strict=False)
+            return msgspec.convert(tomllib.loads(text), cls, strict=False)
         except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
             raise UsageError(f"{path}: {error}. {EXAMPLE}") from error
 

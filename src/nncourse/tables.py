@@ -98,6 +98,8 @@ def cell(row: list[str], column: int) -> str:
 
 def parse_number(text: str) -> float | None:
     """As Canvas reads one: the last point or comma is the decimal mark."""
+    if re.fullmatch(r"\d[.,]?\d{0,20}[Ee][+-]\d\d?", text, re.ASCII):  # a cell set to Scientific
+        return float(text.replace(",", "."))
     grouped = r"\d{1,3}(,\d{3})+\.\d+|\d{1,3}(\.\d{3})+,\d+"
     if len(text) > 30 or not re.fullmatch(rf"\d+[.,]?\d*|[.,]\d+|{grouped}", text, re.ASCII):
         return None

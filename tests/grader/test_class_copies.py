@@ -4,6 +4,8 @@ import runpy
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from students import CHECKOUT, FIRST, SOLVED
 from test_class_run import marks
 from toy import notebook, write
@@ -11,7 +13,9 @@ from toy import notebook, write
 from nncourse.classroom.copies import REFERENCE, find_copies
 from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.grading import ClassRun
+from nncourse.classroom.listing import Listing
 from nncourse.classroom.shapes import Outliner
+from nncourse.output.terminal import plain
 from nncourse.reading.answer import Answer
 
 bench = SimpleNamespace(**runpy.run_path(CHECKOUT.root / "benchmarks/copies.py"))
@@ -59,6 +63,36 @@ def test_a_written_answer_is_compared_by_its_words():
         for name, text in texts.items()
     }
     assert [pair[:2] for pair in find_copies(outlines, None)] == [("bob", "ada")]
+
+
+@given(st.sampled_from(list(HONEST.values())), st.data())
+def test_any_damaged_file_is_outlined_and_listed_by_its_true_lines(tmp_path_factory, source, data):
+    cut = data.draw(st.integers(0, len(source)))
+    scraps = [
+        "\n",
+        "(",
+        '"""',
+        "\0",
+        "\f",
+        ";",
+        "@",
+        '"\\d"',
+        " + 0x" + "f" * 4000,
+        "\nclass A: 1\n",
+    ]
+    text = source[:cut] + "".join(data.draw(st.lists(st.sampled_from(scraps), max_size=3)))
+    text += source[cut:]
+    path = write(tmp_path_factory.mktemp("kept"), {FIRST.filename: text}) / FIRST.filename
+    marked = {
+        place._replace(line=place.line + line - 1)
+        for _, place, step in Outliner(FIRST).steps(Answer.read(path))
+        for line in step.lines
+    }
+    excerpts = Listing.of_kept(path).around(marked)
+    shown = [line for excerpt in excerpts for line in excerpt.lines]
+    assert {line.number for line in shown if line.is_marked} == {place.line for place in marked}
+    true_lines = plain(text).split("\n")
+    assert all(line.text.strip() == true_lines[line.number - 1].strip() for line in shown)
 
 
 def test_copies_are_side_by_side_for_the_instructor_and_change_no_mark(browser, tmp_path):

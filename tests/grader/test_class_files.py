@@ -124,6 +124,7 @@ def test_an_absent_student_does_not_take_the_id_of_a_folder(saved):
         (CANVAS + '"Cut short', "Sums", "is not CSV"),
         (MOODLE, None, "Bewertung"),
         (WORKSHEET.replace("100.00", "Fail Pass"), None, "marked in points"),
+        (WORKSHEET + "Total,,,7,", None, "begins 'Total' is not a participant's"),
         (WORKSHEET, None, "No submission matches"),
     ],
 )
@@ -154,6 +155,21 @@ def test_a_gradebook_that_went_through_pandas_is_put_back_as_canvas_takes_it(sav
         ["    Points Possible", "", "", "20.0"],
         ["Smith, Jo", "101", "A", "5"],
     ]
+
+
+def test_a_worksheet_whose_columns_were_moved_is_put_back_in_order(saved):
+    lines = [",".join(line.split(",")[::-1]) for line in WORKSHEET.splitlines()]
+    assert Gradebook(saved("\n".join(lines)), None).table.to_bytes().decode() == WORKSHEET
+
+
+@pytest.mark.parametrize("row", ["7,sums,add,1.5E+00,why", "7.0,sums,add,1.50,why\nMarked by Jo"])
+def test_what_a_spreadsheet_makes_of_numbers_is_undone(course, saved, row):
+    overrides, _ = read_overrides(saved(HEADER + row), course, ["007", "070"], BLANKS)
+    assert overrides == {"007": [Override("sums", "add", 1.5, "why")]}
+
+
+def test_settings_may_be_pasted_from_a_web_page(course, saved):
+    assert Settings.read(saved("[lessons]\rsums\xa0=\xa02\r"), course).lessons == {"sums": 2}
 
 
 def test_a_moodle_draft_gets_a_note(saved):
@@ -214,7 +230,7 @@ def test_a_task_may_be_typed_in_any_case(course, saved, typed):
     ("rows", "message"),
     [
         ("adda,sums,,1,why", "row 2: No student 'adda' is in this download. Is it ada?"),
-        ("ada,,,1,why", "no lesson ''"),
+        ("ada,,,1,why", "lacks a student or a lesson"),
         ("ada,sums,sub,1,why", "no task 'sub'"),
         ("ada,sums,add,3,why", "from 0 to 2"),
         ("ada,sums,,-1,why", "from 0 to 4"),

@@ -104,6 +104,7 @@ def test_a_regrade_changes_no_sheet_and_no_mark_outlives_its_answer(root):
         ("ada,sums,why,3,", "from 0 to 2"),
         ("ada,sums,why,good,", "not 'good'"),
         ("ada,sums,add,1,", "not a written answer"),
+        ("ada,sums,why,1,5", "Is that 1.5 points"),
         ("ada,sums,why,1,5,Good", "more cells"),
     ],
 )

@@ -77,6 +77,14 @@ def test_moodle_gets_a_folder_and_a_comment_for_each_participant(tmp_path, endin
     assert (tmp_path / "out/upload.csv").read_text() == upload
 
 
+def test_a_teams_page_goes_to_the_team_and_nobody_is_told_that_they_sent_nothing(tmp_path):
+    download = {f"{who}_assignsubmission_file/{SUMS}": sums() for who in ("Ada King_7", "Red_9")}
+    book = write(tmp_path, {"book.csv": WORKSHEET}) / "book.csv"
+    pages = returned(tmp_path, download, gradebook=book)[0]
+    assert sorted(pages.values()) == ["Ada_King_7", "Red_9"]
+    assert "No submission" not in (tmp_path / "out/upload.csv").read_text()
+
+
 def test_plain_folders_are_returned_by_name_or_through_a_worksheet(tmp_path):
     download = {f"{name}/{SUMS}": sums() for name in ("ada", "bob")}
     assert returned(tmp_path, download)[0] == {"ada.html": "ada", "bob.html": "bob"}

@@ -15,6 +15,7 @@ WITHOUT_VERDICT = {
     "absent": "nothing was handed in",
     "refused": "the work could not be read",
     "ungraded": "the grader failed",
+    "held": "the checks could not mark it",
 }
 
 

@@ -26,7 +26,7 @@ class Likeness(NamedTuple):
     student: str
     other: str  # a student, or REFERENCE
     share: float  # of the smaller answer
-    rare_tokens: int
+    weight: int  # how many tokens count as evidence
     evidence: Collection[int]  # the hashes of the steps that were counted
 
 
@@ -40,7 +40,7 @@ def find_copies(outlines: dict[str, Outline], reference: Outline | None) -> list
         if kept >= LEAST_RARE and share >= VERBATIM_SHARE:
             found[student] = Likeness(student, REFERENCE, share, kept, reference.shapes)
     everyone = outlines | ({REFERENCE: reference} if reference else {})
-    pairs = sorted(_pairs(everyone), key=lambda pair: (-pair.rare_tokens, pair[:2]))
+    pairs = sorted(_pairs(everyone), key=lambda pair: (-pair.weight, pair[:2]))
     for pair in (pair for pair in pairs if pair.other == REFERENCE):
         found.setdefault(pair.student, pair)
     among_students = [p for p in pairs if p.other and not {p.student, p.other} <= found.keys()]

@@ -24,9 +24,8 @@ class Feedback:
     def __init__(self, scheme: Scheme, out: Path, private: list[Path]) -> None:
         """`private` are the instructor's folders, which an error's text could name."""
         self._scheme, self._out = scheme, out
-        folders = {
-            str(p.resolve()) for p in (*private, out, PACKAGE, Path(sys.prefix), Path.home())
-        }
+        usual = map(Path, (PACKAGE, sys.prefix, sys.base_prefix, Path.home()))
+        folders = {str(path.resolve()) for path in (*private, out, *usual)}
         as_json = [msgspec.json.encode(folder)[1:-1] for folder in folders if len(folder) > 1]
         longest_first = sorted(as_json, key=len, reverse=True)
         self._private = re.compile(rb"(?:%b)(?![\w-])" % b"|".join(map(re.escape, longest_first)))

@@ -13,6 +13,8 @@ from nncourse.tables import Table, cell, format_number, parse_number
 CANVAS_ASSIGNMENT = re.compile(r"(?s)(.*) \((\d+)\)")
 MOODLE_IDENTIFIER = re.compile(r"\D+(\d+)")
 MOODLE_LATENESS = re.compile(r"((?:\d+ \w+ )+late)\b")
+MOODLE_IDENTITY = ["identifier", "full name", "email address", "status"]
+MOODLE_MARK = ["grade", "maximum grade"]
 CANVAS_NAMES = ["student", "lastname", "firstname"]
 CANVAS_IDS = ["id", "sis user id", "sis login id"]
 # In the order that Canvas's importer requires.
@@ -27,15 +29,18 @@ class Gradebook:
         self.table = Table.read(path)  # cut down to what is to be uploaded
         found = self.table.from_header({"student", "id"}, {"lastname", "id"}, {"identifier"})
         self.table.rows = [row for _, row in found] or [[]]
+        if {"identifier", *MOODLE_MARK} <= {name.strip().lower() for name in self.table.rows[0]}:
+            self.table.rows = _in_moodles_order(self.table.rows)
         header, *rows = self.table.rows
         self.header = [name.strip().lower() for name in header]
         self.rows: dict[str, list[str]] = {}  # by the platform's number for the student
         self.matched: dict[str, list[str]] = {}  # by our id
         self.maximum = ""
         self.comment_column: int | None = None
+        self._commented: set[str] = set()
         if "id" in self.header and {"student", "lastname"} & set(self.header):
             self._read_canvas(header, column)
-        elif rows and all(MOODLE_IDENTIFIER.fullmatch(cell(row, 0)) for row in rows):
+        elif any(MOODLE_IDENTIFIER.fullmatch(cell(row, 0)) for row in rows):
             self._read_moodle(header, rows, column)
         else:
             raise UsageError(
@@ -91,7 +96,12 @@ class Gradebook:
         # Headers are translated, but the maximum always comes straight after the grade.
         self.maximum = cell(rows[0], self.column + 1) or "nothing"
         for row in rows:
-            self._add(MOODLE_IDENTIFIER.sub(r"\1", cell(row, 0)), row)
+            if not (participant := MOODLE_IDENTIFIER.fullmatch(cell(row, 0))):
+                raise UsageError(
+                    f"{self.path}: the row that begins {cell(row, 0)!r} is not a participant's. "
+                    "Delete it, or download the worksheet again."
+                )
+            self._add(participant[1], row)
         # The comments come last, if they are turned on. Otherwise a date does, and is never blank.
         last = max(at for at, name in enumerate(self.header) if name)
         cells = [cell(row, last) for row in rows]
@@ -154,10 +164,8 @@ class Gradebook:
                         "Moodle has this work as a draft, which was not submitted."
                     )
                 self.matched[student.id] = row
-        for student in [*students, *absent] if self.platform == "Moodle" else ():
-            if not student.return_as and student.id in self.matched:
-                number = MOODLE_IDENTIFIER.sub(r"\1", cell(self.matched[student.id], 0))
-                student.return_as = moodle_name(student.name, number)
+        if self.platform == "Moodle":
+            self._address(students, absent)
         if len(self.matched) == len(absent):
             raise UsageError(
                 f"No submission matches a row of {self.path}. "
@@ -169,6 +177,17 @@ class Gradebook:
                     "No one row of the gradebook matches: enter this mark by hand."
                 )
         return absent
+
+    def _address(self, students: list[Person], absent: list[Person]) -> None:
+        """Choose who gets a comment, and name a page for those whom the download gave no name."""
+        # If some work matches no row, those who seem absent may be its team. Moodle would then
+        # take a participant's number for a team's, and send their page to strangers.
+        is_certain = all(student.id in self.matched for student in students)
+        for student in [*students, *absent] if is_certain else students:
+            if row := self.matched.get(student.id):
+                self._commented.add(student.id)
+                number = MOODLE_IDENTIFIER.sub(r"\1", cell(row, 0))
+                student.return_as = student.return_as or moodle_name(student.name, number)
 
     def _is_own_row(self, student: Person) -> bool:
         if student.platform_id not in self.rows:
@@ -193,12 +212,29 @@ class Gradebook:
 
     def comment(self, student: str, words: str) -> None:
         """Add ours to what a person wrote there, in place of ours from an earlier upload."""
-        if self.comment_column is None or (row := self.matched.get(student)) is None:
+        if self.comment_column is None or student not in self._commented:
             return
+        row = self.matched[student]
         theirs = OUR_COMMENT.sub("", cell(row, self.comment_column)).strip()
         row += [""] * (self.comment_column + 1 - len(row))
         ours = f"Autograder: {html.escape(words)} See your feedback page."  # Moodle shows HTML
         row[self.comment_column] = f"{theirs} {ours}".lstrip()
+
+
+def _in_moodles_order(rows: list[list[str]]) -> list[list[str]]:
+    """An English worksheet's columns may have been moved, since Moodle finds them by title."""
+    titles = [name.strip().lower() for name in rows[0]]
+    grade = titles.index("grade")
+
+    def rank(at: int) -> tuple[int, int]:
+        if titles[at] in MOODLE_MARK:
+            return 2, MOODLE_MARK.index(titles[at])
+        if titles[at] in MOODLE_IDENTITY[:2]:
+            return 0, MOODLE_IDENTITY.index(titles[at])
+        return 1 if at < grade or titles[at] in MOODLE_IDENTITY else 3, at
+
+    order = sorted(range(len(titles)), key=rank)
+    return [["".join(row[at : at + 1]) for at in order] for row in rows]
 
 
 def _letters(text: str) -> str:

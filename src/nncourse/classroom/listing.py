@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from nncourse.results import LessonResult, TaskResult
 
 CONTEXT_LINES = 12
 MAX_EXCERPT_LINES = 80
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 class Line(NamedTuple):
@@ -66,7 +68,7 @@ class Listing:
         if not self._titles:
             return set()
         parts = {title: part for part, title in self._titles.items()}
-        pattern = rf"(?m)^({'|'.join(map(re.escape, parts))})(?::|, line )(\d{{1,7}})"
+        pattern = rf"(?<![\w/])({'|'.join(map(re.escape, parts))})(?::|, line )(\d{{1,7}})"
         named = [
             parts[title]._replace(line=int(line))
             for title, line in re.findall(pattern, f"{task.location}\n{task.message}")
@@ -123,6 +125,12 @@ class Listing:
         return found
 
 
+def parse(code: str) -> ast.stmt:
+    """One statement of a student's, without warnings about it in the instructor's terminal."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code).body[0]
+
+
 def _is_near(line: int, others: list[int]) -> bool:
     return any(abs(line - other) <= CONTEXT_LINES for other in others)
 
@@ -133,8 +141,8 @@ def _extent(statement: Statement) -> range:
 
 def _docstring_lines(statement: Statement) -> slice:
     """Where a definition's docstring lies among its lines. With none, where it would begin."""
-    with suppress(SyntaxError, RecursionError):
-        node = ast.parse(statement.code).body[0]
+    with suppress(*UNPARSABLE):
+        node = parse(statement.code)
         if isinstance(node, DEFINITIONS):
             first = node.body[0]
             has_docstring = ast.get_docstring(node) is not None

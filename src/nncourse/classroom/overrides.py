@@ -89,7 +89,7 @@ class Roll:
                 self._ids.setdefault(str(int(student)), student)
 
     def find(self, typed: str) -> str | None:
-        return self._ids.get(typed.lower())
+        return self._ids.get(typed.lower()) or self._ids.get(typed.removesuffix(".0"))  # as pandas
 
     def missing(self, typed: str) -> str:
         close = get_close_matches(typed.lower(), self._ids, 1)
@@ -111,7 +111,10 @@ def read_entries(path: Path) -> Iterator[Entry]:
         with entry.blamed():
             if any(cell(row, at) for at in range(min(columns), len(row)) if not cell(header, at)):
                 raise UsageError("It has more cells than the header. Quote text that has a comma.")
-        yield entry
+            if entry.points and not (entry.student and entry.lesson):
+                raise UsageError("It lacks a student or a lesson. Fill that in, or delete the row.")
+        if entry.lesson or entry.task or entry.reason:  # or else it is a remark, such as a name
+            yield entry
 
 
 def read_overrides(

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from nncourse.classroom.listing import UNPARSABLE, parse
 from nncourse.course import Lesson
 from nncourse.reading.answer import Answer, read_statements
 from nncourse.reading.cells import Place, Unreadable
@@ -105,8 +106,8 @@ def _packed(hashes: Iterable[int]) -> "array[int]":
 @lru_cache(maxsize=256)
 def _steps(code: str, fixed: frozenset[str], is_written: bool) -> list[Step]:
     steps: list[Step] = []
-    with suppress(SyntaxError, RecursionError):
-        node, before = ast.parse(code).body[0], ""
+    with suppress(*UNPARSABLE):
+        node, before = parse(code), ""
         for tokens, names, lines in _phrases(node) if is_written else _statements(node, fixed):
             shape = " ".join(tokens)
             weight = SIZE_OF_A_WORD if is_written else min(len(tokens), MAX_SIZE)

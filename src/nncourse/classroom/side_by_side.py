@@ -65,7 +65,7 @@ class CopySearch:
 
 def worth_showing(suspects: list[Suspect]) -> tuple[list[Suspect], list[Suspect]]:
     """The strongest of each kind, so that a leaked solution crowds out no pair; and the rest."""
-    strongest = sorted(suspects, key=lambda suspect: -suspect.likeness.rare_tokens)
+    strongest = sorted(suspects, key=lambda suspect: -suspect.likeness.weight)
     pairs = [suspect for suspect in strongest if suspect.likeness.other != REFERENCE]
     leaks = [suspect for suspect in strongest if suspect.likeness.other == REFERENCE]
     return pairs[:MOST_SHOWN] + leaks[:MOST_SHOWN], pairs[MOST_SHOWN:] + leaks[MOST_SHOWN:]

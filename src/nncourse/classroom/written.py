@@ -86,6 +86,11 @@ class Sheets:
                 raise UsageError(
                     f"{mark.task or lesson} is not a written answer. Set it in overrides.csv."
                 )
+            if entry.points.isdecimal() and entry.reason.isdecimal():
+                raise UsageError(
+                    f"Is that {entry.points}.{entry.reason} points? Write a point, not a comma, "
+                    "or add a word to the reason."
+                )
             self._listed.add((student, lesson, mark.task.lower()))
             self._given[student, (lesson, mark.task)].append(Given(mark, entry.place))
 
