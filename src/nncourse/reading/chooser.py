@@ -47,9 +47,15 @@ class Source:
         return {name.decode() for name in DEFINED.findall(self.read(MAX_FILE_BYTES + 1))}
 
     @property
+    def content(self) -> bytes:
+        """All of it; or, if it is too long to be graded, just enough to show that."""
+        most = MAX_FILE_BYTES if NOTEBOOK.match(self.read(1000)) else 4 * MAX_SOURCE_CHARACTERS + 3
+        return self.read(most + 1)
+
+    @property
     def is_readable(self) -> bool:
         with contextlib.suppress(Unreadable):
-            return bool(read_cells("", self.read(MAX_FILE_BYTES + 1)))
+            return bool(read_cells("", self.content))
         return False
 
 
@@ -64,7 +70,7 @@ class Draft:
     @property
     def saved(self) -> bytes:
         """The file as it was saved, outputs and all."""
-        return self.source.read(MAX_FILE_BYTES + 1)
+        return self.source.content
 
     def files(self) -> dict[str, bytes]:
         """It and its helpers, under the names that they are graded by."""
@@ -120,9 +126,9 @@ def is_named_for(lesson: Lesson, source: Source) -> bool:
 def _draft(lesson: Lesson, source: Source, modules: dict[PurePosixPath, Source]) -> Draft:
     def beside(relative: str) -> bytes | None:
         helper = modules.get(source.path.parent / relative)
-        return helper.read(MAX_FILE_BYTES + 1) if helper else None
+        return helper.content if helper else None
 
-    content = source.read(MAX_FILE_BYTES + 1)
+    content = source.content
     suffix = ".ipynb" if NOTEBOOK.match(content) else ".py"
     answer = Answer.gather(lesson.stem + suffix, content, beside)
     try:
