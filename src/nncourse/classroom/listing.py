@@ -93,11 +93,12 @@ class Listing:
             inside = [p.line for p in left if p._replace(line=0) == part and p.line in extent]
             if inside:
                 left -= {part._replace(line=line) for line in inside}
-                docstring = extent[_docstring_lines(statement)]
+                folded = _docstring_lines(statement)
+                head, docstring = extent[: folded.start], extent[folded]
                 shown = [
                     line
                     for line in extent
-                    if line in (extent[0], *inside)
+                    if line in (*head, *inside)
                     or (line not in docstring and (everything or _is_near(line, inside)))
                 ]
                 excerpt = self._excerpt(part, shown[:MAX_EXCERPT_LINES], marked)
