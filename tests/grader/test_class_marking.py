@@ -122,6 +122,8 @@ def test_an_override_for_the_class_raises_marks_and_lowers_none(root):
     write(root, {"out/overrides.csv": overrides, SHEET: HEADER + "ada,sums,why,2,\n"})
     expected = {"ada": "6", "Away_2": "", "bob": "", "cy": "4", "dee": "2"}
     assert marked(root, gradebook=root / "book.csv") == expected
+    said = "raises 1 student to 2, and lowers nobody. It yields to the rows for dee."
+    assert said in page(root, "class.html")
     assert "For the whole class: Unclear" in page(root, "feedback/cy.html")
     assert "Unclear" not in page(root, "feedback/ada.html")
     write(root, {"out/overrides.csv": HEADER + "*,sums,,6,Called off\n"})

@@ -24,7 +24,7 @@ class Feedback:
     def __init__(self, scheme: Scheme, out: Path, private: list[Path]) -> None:
         """`private` are the instructor's folders, which an error's text could name."""
         self._scheme, self._out = scheme, out
-        usual = map(Path, (PACKAGE, sys.prefix, sys.base_prefix, Path.home()))
+        usual = (PACKAGE, Path(sys.prefix), Path(sys.base_prefix), Path.home())
         folders = {str(path.resolve()) for path in (*private, out, *usual)}
         as_json = [msgspec.json.encode(folder)[1:-1] for folder in folders if len(folder) > 1]
         longest_first = sorted(as_json, key=len, reverse=True)

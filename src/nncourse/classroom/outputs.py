@@ -14,7 +14,7 @@ from nncourse.classroom.feedback import Feedback, comment
 from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.gradebook import Gradebook
 from nncourse.classroom.marks import Scheme, StudentResult
-from nncourse.classroom.overrides import EVERYONE
+from nncourse.classroom.overrides import EVERYONE, Override
 from nncourse.classroom.overview import ATTENTION, Overview
 from nncourse.classroom.platforms import Person, alphabetical, listed
 from nncourse.classroom.returning import pack
@@ -59,12 +59,7 @@ class ClassReport:
         self.students.append(student)
 
     def finish(self) -> None:
-        self.notes += [
-            f"The override of {each.task or each.lesson} for the whole class raises "
-            f"{counted(self.raised[each.lesson, each.task], 'student')} to {each.points:g}. "
-            "It lowers nobody."
-            for each in self.scheme.overrides.get(EVERYONE, [])
-        ]
+        self.notes += map(self._effect, self.scheme.overrides.get(EVERYONE, []))
         write_atomically(self.folder.root / "grades.csv", self._grades().to_bytes())
         if self.gradebook:
             write_atomically(self.folder.upload, self.gradebook.table.to_bytes())
@@ -74,6 +69,19 @@ class ClassReport:
         self._write_questions()
         self._write_copies()
         self._write_class_page()
+
+    def _effect(self, offer: Override) -> str:
+        """Of an override for the whole class."""
+        exempt = [
+            student
+            for student, own in self.scheme.overrides.items()
+            if student != EVERYONE and any(map(offer.overlaps, own))
+        ]
+        return (
+            f"The override of {offer.task or offer.lesson} for the whole class raises "
+            f"{counted(self.raised[offer.lesson, offer.task], 'student')} to {offer.points:g}, and "
+            "lowers nobody." + (f" It yields to the rows for {listed(exempt)}." if exempt else "")
+        )
 
     def _grades(self) -> Table:
         lessons = [f"{name} (/{blank.max_score})" for name, blank in self.scheme.blanks.items()]
