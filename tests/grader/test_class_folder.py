@@ -62,6 +62,14 @@ def test_a_file_that_cannot_be_read_leaves_a_blank_unless_another_earns_full_mar
     assert "could not mark sums" in rows(root / "out")["ada"]["notes"]
 
 
+def test_a_module_that_is_too_long_is_refused_without_being_copied_whole(root):
+    write(root, {f"class/ada/{SUMS}": sums() + "#" * 10**7})
+    grade(root)
+    assert marks(root / "out")["ada"] == ("refused", "")
+    assert "500,000 characters" in rows(root / "out")["ada"]["notes"]
+    assert (root / f"out/files/ada/sums/{SUMS}").stat().st_size < 3 * 10**6
+
+
 def test_a_rerun_remembers_the_settings_the_lessons_and_the_column(root):
     write(root, {"week.toml": 'title = "Week"\n[lessons]\nsums = 20\nsigns = 5', "book.csv": BOOK})
     grade(root, settings=root / "week.toml", gradebook=root / "book.csv", column="Two")
