@@ -51,7 +51,7 @@ def submission(kind: str, lesson: Lesson, source: str) -> tuple[str, str | bytes
         return "work.zip", zipped(f"course/exercises/{lesson.stem} (1).py", source)
     if kind == "oversized":
         return "work.zip", zipped(lesson.filename, source + "#" * MAX_FILE_BYTES)
-    return "essay.txt" if kind == "missing" else lesson.filename, source
+    return ("essay.txt", "No code here.") if kind == "missing" else (lesson.filename, source)
 
 
 def expected_mark(kind: str, points: list[int]) -> int | None:
