@@ -122,7 +122,7 @@ def test_each_day_gets_its_own_range(student, rng):
         table = readings(rng, (days, hours))
         shapes = {
             (hours,): "That is one for each hour. The axis that you name is the one that goes.",
-            (): "That is one number, but each day needs its own. Is an axis missing?",
+            (): "That is one number for the whole table, not one a day. Is an axis missing?",
         }
         result = expect.array(student.daily_range(table), (days,), shapes=shapes)
         ranges = np.array([max(day) - min(day) for day in table])

@@ -379,7 +379,7 @@ def surplus(node: ast.AST, _: Scope) -> Changes:
         case ast.List([value]):
             yield "[]", f"{shown(node)} should start empty."
             yield text(value), f"{shown(node)} has a pair of square brackets too many."
-        case ast.Assign() | ast.AugAssign() | ast.Expr():
+        case ast.Assign() | ast.AugAssign():  # not a call, whose removal only hides its error
             yield "pass", f"{shown(node)} does harm here."
     if isinstance(node, ast.Call):
         if step := _step(node):
