@@ -210,7 +210,7 @@ def counted_in_a_loop(values, low, high):
     return sum(low <= value <= high for value in values.flat) / values.size
 
 
-@wrong("typical_row", "Give it an axis")
+@wrong("typical_row", "and an axis")
 def one_number(x, labels, wanted):
     return x[labels == wanted].mean()
 

@@ -74,6 +74,13 @@ def test_there_is_no_lead_when_no_one_edit_is_enough(toy_launcher):
     assert result.tasks[0].message == "It is not twice as much."
 
 
+def test_a_negative_number_is_changed_but_never_wrapped():
+    editor = Editor("def f(x):\n    return g(-1, x)", 0)
+    edits = list(chain(editor.simplest(), editor.others()))
+    assert any("g((1), x)" in edit.lines[-1] for edit in edits)
+    assert not any("`-1` must be inside a list" in edit.words for edit in edits)
+
+
 def test_an_edit_that_never_ends_is_passed_over(toy_launcher):
     code = "def square(x):\n    n = 0\n    while n < x:\n        n += 1\n    return n + n"
     result = graded(toy_launcher, code)  # on the way, `n += 1` is left out

@@ -242,7 +242,7 @@ def test_only_rows_with_the_label_are_averaged(student, rng):
     for wanted in (2, 0, 5):
         rows = np.array([row for row, label in zip(x, labels, strict=True) if label == wanted])
         shapes = {
-            (): "That is one number. Give it an axis, and a table: `x[wanted]` is one row.",
+            (): "That is one number. The mean needs a table of the picked rows, and an axis.",
             (len(rows),): "That is one for each picked row. The axis that you name goes.",
             rows.shape: "Those are as many rows as have the label. Return their mean.",
         }

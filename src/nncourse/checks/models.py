@@ -15,6 +15,7 @@ from nncourse.worker import probes
 Layers = list[tuple[np.ndarray, np.ndarray]]
 Inputs = int | tuple[int, ...]  # the width of a row, or the shape of one image or sequence
 DEFAULT_RATE = 0.001
+BY_NAME = " An optimizer has that rate unless it is made with `learning_rate=`."
 COMPILE_IT = "Call `compile` on it before you return it."
 
 
@@ -190,6 +191,7 @@ def expect_optimizer(
     assert np.isclose(found["learning_rate"], rate, rtol=1e-4), (
         f"The learning rate is {found['learning_rate']:.3g}; expected {rate:g}"
         + (", the optimizer's default." if rate == DEFAULT_RATE else ".")
+        + (BY_NAME if np.isclose(found["learning_rate"], DEFAULT_RATE) else "")
     )
     assert not found["weight_decay"], "The optimizer has weight decay, a penalty not asked for."
 

@@ -124,7 +124,8 @@ def _is_kept(node: ast.AST) -> bool:
 
 def _is_value(node: ast.AST) -> bool:
     is_target = isinstance(getattr(node, "ctx", None), ast.Store)
-    return isinstance(node, ast.expr) and not is_target and not isinstance(node, ast.Constant)
+    is_literal = isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
+    return isinstance(node, ast.expr) and not is_target and not is_literal
 
 
 def _having(node: ast.AST, **fields: object) -> str:
