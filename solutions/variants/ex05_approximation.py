@@ -64,6 +64,11 @@ def relu_units(hidden):
     return network(hidden, activation="relu")
 
 
+@wrong("build_model", "A NumPy function as an activation")
+def numpy_activation(hidden):
+    return network(hidden, activation=np.tanh)
+
+
 @wrong("build_model", "expected 0.05")
 def default_rate(hidden):
     return network(hidden, optimizer="adam")

@@ -120,6 +120,10 @@ def output_activation(student: Student, model: Any, sizes: Sequence[int], hidden
     # Rows both mild and extreme, so that no activation passes for another.
     x = student.rng.normal(size=(40, sizes[0])) * np.geomspace(0.2, 6, 40)[:, None]
     actual = expect.array(student.probe(probes.outputs, model, x), (40, sizes[-1]), "The output")
+    assert student.probe(probes.has_gradients, model, x), (
+        "Keras cannot follow the output back to the first layer, so the model could not learn. "
+        'A NumPy function as an activation does that: give its name in quotes, as in "tanh".'
+    )
     depth = len(layers) - 1
     guesses = [[name] * depth for name in (hidden, *ACTIVATIONS)] + [
         [name if at == odd else hidden for at in range(depth)]

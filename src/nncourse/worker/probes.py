@@ -76,6 +76,16 @@ def survey(model: Any, x: np.ndarray) -> dict[str, Any]:
     }
 
 
+def has_gradients(model: Any, x: np.ndarray) -> bool:
+    """Whether the output can be traced back to every trainable weight."""
+    import tensorflow as tf
+
+    with tf.GradientTape() as tape:
+        output = tf.convert_to_tensor(model(x.astype("float32")))
+    found = tape.gradient(output, [weight.value for weight in model.trainable_weights])
+    return all(gradient is not None for gradient in found)
+
+
 def shares_state(first: Any, second: Any) -> bool:
     optimizers = [getattr(model, "optimizer", None) for model in (first, second)]
     return (optimizers[0] is not None and optimizers[0] is optimizers[1]) or bool(
