@@ -22,6 +22,11 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
+def cut_short(text: str, most: int) -> str:
+    """A text that is too long ends at a word, and says that it was cut."""
+    return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0]} [cut short]"
+
+
 class TaskResult(Struct, kw_only=True):
     name: str
     status: Status

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 import toy
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from nncourse.course import Course
 from nncourse.errors import UsageError
@@ -70,5 +69,7 @@ def browser():
     executable = shutil.which("chromium") or shutil.which("chromium-browser")
     if not executable:
         pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)

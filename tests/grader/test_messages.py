@@ -164,3 +164,8 @@ def test_a_function_in_place_of_its_result_is_named():
 )
 def test_layers_that_went_astray_are_named(units, words):
     assert models.layers_astray(units, [4, 5, 1]) == words
+
+
+def test_a_very_long_message_ends_at_a_word_and_says_so(toy_launcher):
+    result = toy.grade(toy_launcher, "def tell(): return 'so many words ' * 200")
+    assert result.tasks[2].message.endswith(("so [cut short]", "many [cut short]", "s [cut short]"))

@@ -229,3 +229,14 @@ def test_a_notebook_installs_the_course_from_a_pack_where_it_is_missing(nncourse
     finally:
         manager.shutdown_kernel(now=True)
     assert "100/100" in "".join(map(as_text, made.cells[-1].outputs))
+
+
+def test_a_check_can_take_the_seed_from_an_instructors_feedback(tmp_path):
+    course = student(tmp_path)
+    wrong = "def predict(weights, bias, x): return x[:, 0]"
+    cells = ["%load_ext nncourse.student.kernel", SOLVED.partition("if __name__")[0], wrong]
+    cells += [f"%check {FIRST.name} predict --seed {seed}" for seed in (0, 41)] + ["%check predict"]
+    made = nbformat.v4.new_notebook(cells=list(map(new_code_cell, cells)))
+    course.notebooks.mkdir()
+    usual, seeded, plain = (text.partition("✗")[2] for text in execute(course, made)[-3:])
+    assert usual == plain != seeded

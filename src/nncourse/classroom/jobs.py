@@ -4,6 +4,7 @@ The judge runs pytest, which cannot share a process between threads. Local threa
 alike therefore hand each job to a process of their own, as a line of JSON.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -124,6 +125,8 @@ def serve(course: Course) -> None:
     from nncourse.process.launch import Launcher
     from nncourse.process.sandbox import sandboxed_launcher
 
+    gc.freeze()  # each job leaves garbage, and collecting it need not look through the imports
+    gc.set_threshold(20_000)
     with ExitStack() as stack:
         # Private copies, so that nothing a check prints or starts can touch the conversation.
         requests = stack.enter_context(open(os.dup(0), "rb"))

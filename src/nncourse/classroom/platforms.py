@@ -13,6 +13,7 @@ from nncourse.classroom.archives import File, Item, Refused
 from nncourse.classroom.naming import Naming, is_mark, recognise
 from nncourse.classroom.returning import name_for_return
 from nncourse.output.terminal import plain
+from nncourse.results import cut_short
 
 ARCHIVE_SUFFIX = re.compile(r"(?i)\.(zip|rar|7z|tar|tgz|tar\.(gz|bz2|xz))$")
 STROKED = str.maketrans("øłđħıæœ", "oldhiao")  # Unicode does not take these apart
@@ -73,9 +74,7 @@ def one_line(text: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    """One line, which ends at a word and says so if it was cut."""
-    line = one_line(text)
-    return line if len(line) <= most else f"{line[:most].rsplit(' ', 1)[0]} [cut short]"
+    return cut_short(one_line(text), most)
 
 
 def listed(names: list[str], most: int = 5) -> str:

@@ -1,6 +1,7 @@
 """The `nncourse` command. Each subcommand imports what it needs only when it runs."""
 
 import codecs
+import gc
 import io
 import os
 import signal
@@ -41,6 +42,7 @@ def main() -> None:
     if sys.getfilesystemencoding() != "utf-8":  # students' names become file names
         os.environ["PYTHONUTF8"] = "1"
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    gc.set_threshold(20_000)  # imports and syntax trees make many objects and little garbage
     codecs.register_error("plainer", _plainer)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -25,13 +25,13 @@ from nncourse.judge.tampering import concerns
 from nncourse.process.launch import Launcher
 from nncourse.reading.answer import Answer
 from nncourse.reading.cells import Place, Unreadable, read_cells
-from nncourse.results import LessonResult, TaskResult, total
+from nncourse.results import LessonResult, TaskResult, cut_short, total
 from nncourse.wire import StudentError, TaskState
 
 NUMPY_SECONDS, KERAS_SECONDS, TRAINING_SECONDS = 5, 20, 300
 LESSON_SECONDS = 120  # on top of two tries at the lesson's longest check
 TRIES = 5  # at one check, for whatever reasons
-MAX_MESSAGE_CHARACTERS = 1500
+MAX_MESSAGE = 1500  # characters
 PROGRESS_BAR = re.compile(r"━|s/step|^Epoch \d+/\d+$|^[\s\x08]*$")
 
 Body = Callable[[Student], object]
@@ -284,7 +284,7 @@ class Marking:
             outcome,
             status="failed",
             fault=setback.fault,
-            message="\n".join([*remarks, setback.message, *suspect])[:MAX_MESSAGE_CHARACTERS],
+            message=cut_short("\n".join([*remarks, setback.message, *suspect]), MAX_MESSAGE),
             is_explained=bool(sure) or setback.is_explained,
             mistake=setback.mistake or stable_name(setback.message),
             place=(setback.place or state.place)[:200],

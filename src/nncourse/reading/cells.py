@@ -35,7 +35,8 @@ class Cell(msgspec.Struct, omit_defaults=True):
     @property
     def text(self) -> str:
         # JSON can hold half of a character, which nothing later could encode.
-        return re.sub(r"\r\n?", "\n", "".join(self.source)).encode(errors="replace").decode()
+        text = "".join(self.source).replace("\r\n", "\n").replace("\r", "\n")
+        return text.encode(errors="replace").decode()
 
 
 def read_cells(name: str, content: bytes) -> list[Cell]:

@@ -77,6 +77,9 @@ class Magics:
             import_keras()
 
     def check(self, words: list[str]) -> None:
+        self._checker.seed = 0
+        if words[-2:-1] == ["--seed"] and words[-1].isdecimal():  # from an instructor's feedback
+            words, self._checker.seed = words[:-2], int(words[-1])
         lesson, task = self._parse(words)
         answer = _as_run(lesson, self._shell.history_manager.input_hist_raw[1:])
         options = Options(on_progress=lambda text: print(f"{text:<70.70}", end="\r", flush=True))
@@ -122,7 +125,7 @@ class Magics:
     ) -> None:
         """A kernel remembers cells that have since been edited or erased. A file does not."""
         shelf = Shelf(self._checker.launcher.course)
-        remember(shelf, lesson, 0, None, result, essence(lesson, answer))
+        remember(shelf, lesson, self._checker.seed, None, result, essence(lesson, answer))
         saved = [d for d in shelf.choice(lesson).drafts if d.answer.name.endswith(".ipynb")]
         verdict = result
         if saved and essence(lesson, answer) not in (essence(lesson, d.answer) for d in saved):
