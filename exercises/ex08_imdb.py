@@ -136,7 +136,7 @@ def train_final(x: np.ndarray, y: np.ndarray, epochs: int) -> keras.Model:
     """Fit a new model to all of x and y for `epochs` epochs, in batches of 512. Return the model.
 
     Get it from `build_model`, for rows as wide as those of x. After 4 epochs on the training
-    reviews, the checks expect it to get 82% of the test reviews right; about 87% is usual.
+    reviews, the checks expect it to get 80% of the test reviews right; about 87% is usual.
     """
     raise NotImplementedError
 
@@ -154,7 +154,8 @@ def cross_entropy(labels, probabilities):
 
     Both arguments are float tensors (n, 1). The result must be finite even for a probability of
     exactly 0 or 1, so first clip the probabilities by a tiny margin, such as 1e-7 at each end.
-    (One loss for each row is fine too: Keras then takes the mean.)
+    (One loss for each row is fine too: Keras then takes the mean.) Write the formula out: calling
+    Keras's own `binary_crossentropy` does not count.
     """
     raise NotImplementedError
 

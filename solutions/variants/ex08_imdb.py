@@ -368,6 +368,19 @@ def in_numpy(labels, probabilities):
     return -np.mean(labels * np.log(p) + (1 - labels) * np.log(1 - p))
 
 
+@wrong("cross_entropy", "Keras's own")
+def borrowed(labels, probabilities):
+    return keras.losses.binary_crossentropy(labels, probabilities)
+
+
+@right("cross_entropy")
+def by_a_helper_with_the_usual_name(labels, probabilities):
+    def binary_crossentropy(t, p):
+        return -ops.log(ops.where(t > 0, p, 1 - p))
+
+    return binary_crossentropy(labels, ops.clip(probabilities, 1e-7, 1 - 1e-7))
+
+
 @wrong("cross_entropy", "clip the probabilities")
 def unclipped(labels, probabilities):
     return -ops.mean(labels * ops.log(probabilities) + (1 - labels) * ops.log(1 - probabilities))

@@ -103,7 +103,11 @@ def check(launcher, parts, use_cache=True):
     source = "\n".join(text for part, text in parts.items() if part != "tools")
     helpers = {"tools.py": parts["tools"].encode()}
     answer = Answer("ex01_toy.py", f"import functools, os, numpy as np\n{source}".encode(), helpers)
-    with mock.patch.object(Marking, "_finding", autospec=True, side_effect=Marking._finding) as run:
+    with (
+        mock.patch.object(Marking, "_finding", autospec=True, side_effect=Marking._finding) as run,
+        # The search for an edit has a time limit, so its words can differ between two runs.
+        mock.patch("nncourse.judge.marking.with_leads", lambda outcomes, *_: outcomes),
+    ):
         checker = Checker(launcher, use_cache=use_cache)
         result = checker.answer(launcher.course.lessons[0], answer, Options())
     return result, {call.args[2] for call in run.call_args_list}

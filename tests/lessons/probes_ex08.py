@@ -57,15 +57,31 @@ def as_in_training(function, labels, probabilities):
         return None
 
 
-def is_called_by(function, probe, *arguments):
-    """Whether `probe` reaches the function, however it was wrapped."""
+def _calls(function, *arguments):
+    """The package and the name of each function that this call reaches."""
     seen = set()
-    sys.setprofile(lambda frame, *_: seen.add(frame.f_code.co_name))
+
+    def note(frame, *_):
+        seen.add((frame.f_globals.get("__name__", "").partition(".")[0], frame.f_code.co_name))
+
+    sys.setprofile(note)
     try:
-        probe(*arguments)
+        function(*arguments)
     finally:
         sys.setprofile(None)
-    return function in seen
+    return seen
+
+
+def is_called_by(function, probe, *arguments):
+    """Whether `probe` reaches the function, however it was wrapped."""
+    return function in {name for _, name in _calls(probe, *arguments)}
+
+
+def borrows_the_loss(function, labels, probabilities):
+    import tensorflow as tf
+
+    given = [tf.constant(part, "float32") for part in (labels, probabilities)]
+    return ("keras", "binary_crossentropy") in _calls(function, *given)
 
 
 def drawn_curves(figure):

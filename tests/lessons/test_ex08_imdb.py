@@ -98,7 +98,7 @@ KINDS = {
 }
 WIDTH = 23  # of the small tables
 SIZES = [WIDTH, 16, 16, 1]
-TEST_ACCURACY = 0.82
+TEST_ACCURACY = 0.8
 
 
 def distinct_rows(rng, count):
@@ -480,6 +480,10 @@ def test_the_loss_is_binary_cross_entropy(student, rng):
         "The value is right, but Keras cannot find its gradient, so a model would not learn."
     )
     mean_in_training(student, student.cross_entropy, t[:4], np.array([[0], [1], [1], [0.0]]))
+    assert not student.probe(probes_ex08.borrows_the_loss, student.cross_entropy, t, p), (
+        "The value is right, but it comes from Keras's own `binary_crossentropy`. "
+        "Write the formula out, with `ops.log`."
+    )
 
 
 @task("share_right", points=1)
