@@ -169,3 +169,13 @@ def test_layers_that_went_astray_are_named(units, words):
 def test_a_very_long_message_ends_at_a_word_and_says_so(toy_launcher):
     result = toy.grade(toy_launcher, "def tell(): return 'so many words ' * 200")
     assert result.tasks[2].message.endswith(("so [cut short]", "many [cut short]", "s [cut short]"))
+
+
+def test_a_librarys_not_implemented_error_is_not_taken_for_a_stub(toy_launcher):
+    code = (
+        "import pandas as pd\ndef tell():\n    return pd.api.extensions.ExtensionArray().view(int)"
+    )
+    task = toy.grade(toy_launcher, code).tasks[2]
+    assert task.status == "failed" and "NotImplementedError in a library" in task.message
+    half = "def tell():\n    begun = True\n    raise NotImplementedError('later')"
+    assert toy.grade(toy_launcher, half).tasks[2].status == "todo"

@@ -223,7 +223,7 @@ class Marking:
     def _todo(self, task: str) -> Setback:
         stubs = [s for s in self._answer.statements if task in s.names]
         if not stubs:
-            message = "Your file does not have this question. `update` adds it."
+            message = "Your file does not have this question. The `update` command adds it."
         elif "NotImplementedError" not in stubs[-1].code:
             message = f"{task} runs, but it is wrong. Read its docstring, then mend its code."
         else:

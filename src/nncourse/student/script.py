@@ -68,7 +68,7 @@ def _main() -> None:
         sys.exit(str(error))
     except Exception as error:
         failure = guards.failure(error)
-        if isinstance(error, NotImplementedError):
+        if guards.is_unwritten(error):
             sys.exit(f"{failure.place}: the script needs {failure.function}. Write that next.")
         sys.exit(explain(failure))
     sys.exit(1 if attempts.needed else 0)

@@ -5,6 +5,8 @@ import sys
 import traceback
 from types import TracebackType
 
+from nncourse.worker.guards import is_unwritten
+
 NAME = "_as_far_as_possible"
 
 
@@ -25,7 +27,7 @@ class Attempts(ast.NodeTransformer):
         self._figures = set(pyplot.get_fignums()) if pyplot else set()
 
     def __exit__(self, _: object, error: BaseException | None, trace: TracebackType | None) -> bool:
-        if isinstance(error, NotImplementedError):
+        if error and is_unwritten(error):
             task = [*traceback.walk_tb(trace)][-1][0].f_code.co_qualname
             if task not in self.needed:
                 self.needed.append(task)

@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import dis
 import io
 import os
 import signal
@@ -16,6 +17,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from nncourse import datafiles, wire
+from nncourse.libraries import LIBRARIES
 from nncourse.reading.cells import Place
 from nncourse.wire import STOPPED, Event, Failure
 from nncourse.worker import clues
@@ -75,6 +77,19 @@ def note(text: str) -> None:
         tell(Event("note", f"{where}: {text}"))
 
 
+def is_unwritten(error: BaseException) -> bool:
+    """Whether it comes from a stub's own `raise`. Libraries raise NotImplementedError too."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return bool(
+        isinstance(error, NotImplementedError)
+        and last
+        and dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        and last.tb_frame.f_globals.get("__name__", "").partition(".")[0] not in LIBRARIES
+    )
+
+
 def failure(error: BaseException) -> Failure:
     """The student's lines and the error, without the libraries' insides."""
     frames = [
@@ -88,6 +103,8 @@ def failure(error: BaseException) -> Failure:
         for where, (frame, line) in zip(places, frames, strict=True)
     ]
     kind = STOPPED if isinstance(error, Cut) else type(error).__name__
+    if kind == "NotImplementedError" and not is_unwritten(error):
+        kind += " in a library"
     found = Failure(kind, _message(error), trace=list(dict.fromkeys(lines))[-4:])
     with contextlib.suppress(Exception):  # the student's objects can break any look at them
         last, line = frames[-1] if frames else (None, 0)
