@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 from large_inputs import large_inputs
 from measure import Cost, Rows, measured, table
@@ -46,6 +47,9 @@ def lessons(_: Path) -> None:
 
     with Launcher(COURSE) as launcher:
         table("Lesson | CPU s | On stock `fit` | Times faster | Peak MB", rows(launcher))
+    with mock.patch.dict(WORKER_SETTINGS, TF_ENABLE_ONEDNN_OPTS="0"), Launcher(COURSE) as launcher:
+        cost = cost_of(launcher, COURSE.lesson("convnet"), False)
+        print(f"\nconvnet on stock `fit` without oneDNN: {cost.cpu:.2f} CPU s")
 
 
 def styles(_: Path) -> None:

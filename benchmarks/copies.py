@@ -34,13 +34,17 @@ def solution(lesson: Lesson) -> str:
     return (COURSE.solutions / lesson.filename).read_text(encoding="utf-8")
 
 
+def variants_of(lesson: Lesson) -> Path:
+    return COURSE.solutions / "variants" / lesson.filename
+
+
 def mixed_answers(lesson: Lesson, count: int, rng: random.Random) -> list[str]:
     versions = defaultdict(list)
     for source in (solution(lesson), *separate_answers(lesson)):
         for node in ast.parse(source).body:
             if isinstance(node, DEFINITIONS) and node.name in lesson.tasks:
                 versions[node.name].append(ast.unparse(node))
-    for node in ast.parse((COURSE.solutions / "variants" / lesson.filename).read_bytes()).body:
+    for node in ast.parse(variants_of(lesson).read_bytes()).body:
         marks = node.decorator_list if isinstance(node, DEFINITIONS) else []
         if marks and ast.unparse(marks[0]).startswith(("right(", "wrong(")):
             node.name, node.decorator_list = marks[0].args[0].value, marks[1:]
@@ -125,7 +129,11 @@ def classes() -> Iterator[tuple[str, Counter[str]]]:
             counts[key] = alone[key]
         yield f"{len(honest)} separate, {lesson.name}", counts
     rng, plants = random.Random(0), [*enumerate([*DISGUISES] * 3), *of_reference]
-    mixed = (trial(each, mixed_answers(each, 200, rng), plants) for each in COURSE.lessons)
+    mixed = (
+        trial(each, mixed_answers(each, 200, rng), plants)
+        for each in COURSE.lessons
+        if variants_of(each).exists()
+    )
     yield "200 mixed, for each lesson", sum(mixed, Counter())
 
 

@@ -17,7 +17,7 @@ from nncourse.course import Course, Lesson
 from nncourse.student.folder import create
 
 COURSE = Course.installed()
-STARTING_SECONDS = 12  # for the imports, which are not timed
+STARTING_SECONDS = 7  # for the imports, which are not timed
 
 
 @contextlib.contextmanager

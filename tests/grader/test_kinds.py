@@ -195,6 +195,12 @@ def test_a_written_answer_with_points_leaves_the_mark_blank_until_a_person_marks
     assert marks(root / "out") == {"ada": ("graded", "10.5")}
 
 
+def test_a_student_is_told_that_a_written_answer_is_not_yet_in_their_mark(launcher, nncourse):
+    root = write(launcher.course.root, {"week.toml": "[points.kinds]\nwhy = 2"})
+    said = nncourse("check", "--exercises", "solutions", "--settings", "week.toml", cwd=root).stdout
+    assert "why can add 2 points, once a person marks it." in said
+
+
 def test_a_class_has_variants_and_mutants_and_a_changed_lesson_is_reported(launcher, nncourse):
     root = launcher.course.root
     said = nncourse("calibrate", "--seeds", 1, "--jobs", 1, cwd=root).stdout

@@ -125,9 +125,9 @@ def gradescope(
     chosen = Settings.read(settings, course) if settings else Settings.of(course)
     build(course, assignment := Assignment({}, seed, chosen, visibility), lesson, out)
     print(f"Wrote {out}, for {', '.join(assignment.weights)}.")
-    print(
-        f"Set the autograder's points to {round(assignment.points, 2):g}. Keras lessons need 3 GB."
-    )
+    print(f"Set the autograder's points to {round(assignment.points, 2):g}.")
+    if any(course.lesson(name).uses_keras for name in assignment.weights):
+        print("Give it a container with 3 GB of memory.")
 
 
 COMMANDS = [grade, gradescope]

@@ -35,13 +35,20 @@ class Checker:
         return self.given or Settings.of(self.launcher.course, lesson)
 
     def marks(self, results: dict[Lesson, LessonResult]) -> list[str]:
-        """The mark that the instructor's weights give, for each assignment that is all here."""
+        """The mark that the instructor's weights give, for each assignment that is all here.
+
+        Then the written answers that are not yet in it.
+        """
         named, lines = {lesson.name: result for lesson, result in results.items()}, []
         for settings in map(self.settings, results):
             if (weights := settings.lessons) and weights.keys() <= named.keys():
                 mark = sum(weight * named[name].share for name, weight in weights.items())
                 shown = f"{format_number(mark)}/{format_number(sum(weights.values()))}"
                 lines.append(f"{'Mark' if settings.title == UNTITLED else settings.title}: {shown}")
+        waiting = [t for result in results.values() for t in result.tasks if t.status == "pending"]
+        lines += [
+            f"{t.name} can add {t.max_score:g} points, once a person marks it." for t in waiting
+        ]
         return list(dict.fromkeys(lines))
 
     def answer(self, lesson: Lesson, answer: Answer | None, options: Options) -> LessonResult:

@@ -76,7 +76,7 @@ def update(course: Course, given: Path | None) -> list[str]:
         {n: done for n, done in outcomes.items() if done != "kept" and n not in inner}
     )
     if inner:
-        lines.append(f"{len(inner)} files of the checks and the grader were written.")
+        lines.append(f"Files of the checks and the grader that were written: {len(inner)}.")
         lines.append(
             f"See where you stand: `{command('check')}`. Restart `watch` if it is running."
         )
