@@ -33,7 +33,7 @@ def design(images, labels):
 """,
     "flights": """
 def trained_network(x, y):
-    hidden = [layers.Dense(units, "relu") for units in (128, 256, 128)]
+    hidden = [layers.Dense(units, "relu") for units in (112, 192, 128)]
     model = keras.Sequential([keras.Input(x.shape[1:]), *hidden, layers.Dense(1, "sigmoid")])
     model.compile("adam", "binary_crossentropy")
     model.fit(x, y, epochs=2_000_000 // len(x), batch_size=32, verbose=0)
