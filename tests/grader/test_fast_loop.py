@@ -131,6 +131,30 @@ def test_a_students_own_train_step(keras):
     compare(keras, build, validated)
 
 
+def test_embeddings_with_a_mask_that_is_passed_by_hand(keras):
+    def build():
+        ids = keras.Input((None,))
+        vectors = keras.layers.Embedding(30, 4)(ids)
+        weights = keras.layers.Softmax()(vectors[:, :, 0], mask=keras.ops.not_equal(ids, 0))
+        summary = keras.ops.einsum("nt,ntw->nw", weights, vectors)
+        model = keras.Model(ids, keras.layers.Dense(1, "sigmoid")(summary))
+        model.compile("adam", "binary_crossentropy")
+        return model
+
+    compare(keras, build, dict, x=np.random.default_rng(2).integers(30, size=(53, 7)))
+
+
+def test_a_convnet_with_batch_normalization(keras):
+    def build():
+        layers = keras.layers
+        stack = [layers.Reshape((3, 2, 1)), layers.Conv2D(4, 2), layers.BatchNormalization()]
+        model = keras.Sequential([*stack, layers.Flatten(), layers.Dense(1, "sigmoid")])
+        model.compile("sgd", "binary_crossentropy")
+        return model
+
+    compare(keras, build, validated)
+
+
 def test_only_models_of_one_design_share_a_graph(keras):
     from nncourse.worker.training import epoch_graph
 
@@ -249,9 +273,10 @@ def test_predictions_equal_stock_predictions(keras):
     from nncourse.worker.training import fast_loop, recorder
 
     model = network(keras, dropout=0.5)
-    assert fast_loop.predict(model, X, 32) is not None
-    expected = recorder.stock_predict(model, X, verbose=0)
-    np.testing.assert_allclose(model.predict(X), expected, rtol=1e-5, strict=True)
+    rows = RNG.normal(size=(1203, 6))
+    assert fast_loop.predict(model, rows) is not None
+    expected = recorder.stock_predict(model, rows, verbose=0)
+    np.testing.assert_allclose(model.predict(rows), expected, rtol=1e-5, strict=True)
 
 
 @pytest.mark.parametrize("metrics", [None, ["mse", "acc"]])

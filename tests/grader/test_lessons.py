@@ -11,6 +11,7 @@ from nncourse.reading.answer import Answer
 
 COURSE = Course.installed()
 each_lesson = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.name)
+NO_STOCK_FIT = b"\nimport keras\nkeras.Model.make_train_function = lambda *_: 1 / 0\n"
 CHEAP_VARIANTS = [
     variant
     for lesson in COURSE.lessons
@@ -20,8 +21,10 @@ CHEAP_VARIANTS = [
 
 
 @each_lesson
-def test_the_solution_earns_full_marks(lesson, launcher):
-    result = grade_lesson(lesson, Answer.read(COURSE.solutions / lesson.filename), launcher)
+def test_the_solution_earns_full_marks_and_never_needs_stock_fit(lesson, launcher):
+    source = (COURSE.solutions / lesson.filename).read_bytes()
+    source += NO_STOCK_FIT if lesson.uses_keras else b""
+    result = grade_lesson(lesson, Answer(lesson.filename, source), launcher)
     assert result.next_task is None
     assert [task.name for task in result.tasks] == lesson.tasks
     assert not any(task.is_open for task in result.tasks)

@@ -16,9 +16,9 @@ def plain_chain(model: keras.Model) -> list[keras.Layer]:
         chain = model.layers
     elif type(model) is FUNCTIONAL and len(model.inputs) == len(model.outputs) == 1:
         chain = model.operations[1:]
-        if any(len(layer._inbound_nodes) != 1 for layer in chain) or any(
-            any(layer._inbound_nodes[0].arguments.kwargs.values()) for layer in chain
-        ):
+        calls = [node for layer in chain for node in layer._inbound_nodes]
+        keywords = [value for call in calls for value in call.arguments.kwargs.values()]
+        if len(calls) != len(chain) or any(v is not None and v is not False for v in keywords):
             return []  # a layer is used twice, or with arguments such as `training=True`
     else:
         return []

@@ -24,7 +24,7 @@ from nncourse.worker.training.rows import as_table, batch_dtype
 
 # The loop uses Keras's private names, so it runs only where it has been held equal to `fit`.
 IS_KNOWN_KERAS = keras.__version__.startswith(("3.13.", "3.16."))
-MAX_DIRECT_BATCHES = 32
+DIRECT_ROWS = 500
 NOT_COVERED = ("class_weight", "sample_weight", "steps_per_epoch", "validation_steps")
 OWN_MACHINERY = ("evaluate", "make_train_function", "make_test_function", "reset_metrics")
 BATCH_HOOKS = [
@@ -96,15 +96,14 @@ def run_ops_directly() -> None:
     pywrap_tfe.TFE_ContextSetRunEagerOpAsFunction(context.context()._handle, False)
 
 
-def predict(model: keras.Model, x: Any, batch_size: int) -> np.ndarray | None:
-    """Predict a few batches directly, where tracing a graph would take most of the time."""
+def predict(model: keras.Model, x: Any) -> np.ndarray | None:
+    """Call a plain chain directly. It treats each row alone, so the batches can be large."""
     try:
         table, chain = as_table(x), design.plain_chain(model)
-        if len(table) > MAX_DIRECT_BATCHES * batch_size or not (
-            chain and design.signature(model, chain)
-        ):
+        mixes_rows = any(getattr(layer, "axis", -1) != -1 for layer in chain)  # a strange Softmax
+        if mixes_rows or not (chain and design.signature(model, chain)):
             return None
-        batches = (table[at : at + batch_size] for at in range(0, len(table), batch_size))
+        batches = (table[at : at + DIRECT_ROWS] for at in range(0, len(table), DIRECT_ROWS))
         tensors = (tf.constant(batch.astype(batch_dtype(table))) for batch in batches)
         return np.concatenate([model.predict_step(tensor) for tensor in tensors])
     except Exception as error:  # as in `fit`

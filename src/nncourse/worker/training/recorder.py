@@ -98,7 +98,7 @@ def install(use_fast_loop: bool, report: Report) -> None:
     @functools.wraps(stock_predict)
     def predict(model: keras.Model, *arguments: Any, **keywords: Any) -> Any:
         if use_fast_loop and len(arguments) == 1 and keywords.keys() <= {"verbose", "batch_size"}:
-            outputs = fast_loop.predict(model, *arguments, keywords.get("batch_size") or 32)
+            outputs = fast_loop.predict(model, *arguments)
             if outputs is not None:
                 return outputs
         return stock_predict(model, *arguments, **keywords)
