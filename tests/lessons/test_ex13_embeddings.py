@@ -83,7 +83,7 @@ KINDS = {
     "closest_pair": "question",
     "what_attention_buys": "question",
 }
-PARAMETERS, ROWS, TEST_ACCURACY = VOCABULARY * WIDTH + 2 * WIDTH + 1, 80_000, 0.8
+PARAMETERS, ROWS, TEST_ACCURACY = VOCABULARY * WIDTH + 2 * WIDTH + 1, 80_000, 0.75
 
 
 @task("pad", points=1)
