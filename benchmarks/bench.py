@@ -23,7 +23,7 @@ from nncourse.student.folder import create
 
 COURSE = Course.installed()
 NNCOURSE = [sys.executable, "-m", "nncourse"]
-CLASS_SIZE = 12
+CLASS_SIZES = (12, 36)
 
 
 def lessons(_: Path) -> None:
@@ -96,8 +96,9 @@ def commands(folder: Path) -> None:
     table(f"Command | Seconds | Share of `import keras` ({keras:.2f} s)", rows)
 
 
-def peers(folder: Path) -> None:
-    for number in range(CLASS_SIZE):
+def per_student(folder: Path, size: int) -> tuple[float, float]:
+    """Our CPU and wall time."""
+    for number in range(size):
         (student := folder / "class" / f"student{number}").mkdir(parents=True)
         for lesson in COURSE.select(list(WORK)):
             source = (COURSE.solutions / lesson.filename).read_text()
@@ -106,13 +107,19 @@ def peers(folder: Path) -> None:
     command = [*NNCOURSE, "grade", folder / "class", "--out", folder / "graded", *chosen]
     with measured() as ours:
         run = subprocess.run(command, cwd=COURSE.root, capture_output=True, text=True, check=True)
-    assert f"Answers run this time: {CLASS_SIZE * len(WORK)}" in run.stdout
+    assert f"Answers run this time: {size * len(WORK)}" in run.stdout
     marks = (folder / "graded/results").glob("*.json")
     assert not any('"failed"' in path.read_text() for path in marks)
-    cpu, wall = ours.cpu / CLASS_SIZE, ours.wall / CLASS_SIZE
+    return ours.cpu / size, ours.wall / size
+
+
+def peers(folder: Path) -> None:
+    ours = {size: per_student(folder / str(size), size) for size in CLASS_SIZES}
+    cpu, wall = ours[CLASS_SIZES[0]]
 
     def rows() -> Rows:
-        yield f"nncourse, class of {CLASS_SIZE}", cpu, wall, "", ""
+        for size, costs in ours.items():
+            yield f"nncourse, class of {size}", *costs, "", ""
         for name in ("nbgrader", "otter"):
             (folder / name).mkdir()
             cost = getattr(Peers(COURSE, folder / name), name)()

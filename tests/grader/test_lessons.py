@@ -11,7 +11,9 @@ from nncourse.reading.answer import Answer
 
 COURSE = Course.installed()
 each_lesson = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.name)
-NO_STOCK_FIT = b"\nimport keras\nkeras.callbacks.CallbackList.on_train_batch_begin = lambda *_: 1 / 0\n"
+NO_STOCK_FIT = (
+    b"\nimport keras\nkeras.callbacks.CallbackList.on_train_batch_begin = lambda *_: 1 / 0\n"
+)
 CHEAP_VARIANTS = [
     variant
     for lesson in COURSE.lessons
