@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from nncourse.judge.places import as_saved
 from nncourse.output.terminal import plain
 from nncourse.reading.answer import read_statements
 from nncourse.reading.cells import NOTEBOOK, Place, Unreadable, read_cells
-from nncourse.reading.statements import DEFINITIONS, Statement
+from nncourse.reading.statements import DEFINITIONS, Statement, parse
 from nncourse.results import LessonResult, TaskResult
 
 CONTEXT_LINES = 12
@@ -124,12 +123,6 @@ class Listing:
             with suppress(Unreadable):
                 found += read_statements(name, content)
         return found
-
-
-def parse(code: str) -> ast.stmt:
-    """One statement of a student's, without warnings about it in the instructor's terminal."""
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(code).body[0]
 
 
 def _is_near(line: int, others: list[int]) -> bool:

@@ -11,11 +11,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from nncourse.classroom.listing import UNPARSABLE, parse
+from nncourse.classroom.listing import UNPARSABLE
 from nncourse.course import Lesson
 from nncourse.reading.answer import Answer, read_statements
 from nncourse.reading.cells import Place, Unreadable
-from nncourse.reading.statements import DEFINITIONS, Statement
+from nncourse.reading.statements import DEFINITIONS, Statement, parse
 
 CODE = ""  # the subject that holds all of a lesson's code; each written answer is another
 WORDS_IN_A_SHAPE, SIZE_OF_A_WORD = 4, 3

@@ -14,6 +14,7 @@ from nncourse.judge.connection import Connection
 from nncourse.judge.store import digest_of
 from nncourse.reading.answer import Answer, read_statements
 from nncourse.reading.cells import Unreadable
+from nncourse.reading.statements import parse
 from nncourse.worker import reach
 
 
@@ -66,19 +67,17 @@ class Trainings:
         if not (connection.is_open and (is_training or connection.fits > fits)):
             return finding
         after, files_now = _survey(connection)
-        self._is_stateful = (reached(finding, before), files) != (
-            reached(finding, after),
-            files_now,
-        )
+        began_with = reached(finding, before)
+        self._is_stateful = began_with != reached(finding, after) or files != files_now
         # Other failures, and notes, name lines of the file. Those move with every edit.
         if (
             (finding.setback is None or finding.was_unlucky)
             and heard == [*connection.notes, *connection.concerns]
             and connection.is_repeatable
-            and all(reached(finding, before).values())
+            and all(began_with.values())
             and not self._is_stateful
         ):
-            kept = Kept(finding, self._context, reached(finding, before))
+            kept = Kept(finding, self._context, began_with)
             with contextlib.suppress(OSError):  # a read-only folder can still be checked
                 write_atomically(path, msgspec.json.encode(kept))
         return finding
@@ -104,7 +103,9 @@ def _outline(answer: Answer) -> list[str]:
 
 def _without_prose(code: str) -> str:
     try:
-        tree = ast.parse(code)
-        return ast.dump(tree) if ast.get_docstring(tree) is None else ""
+        match node := parse(code):
+            case ast.Expr(ast.Constant(str())):
+                return ""
+        return ast.dump(node)
     except RecursionError:
         return code

@@ -8,7 +8,7 @@ import builtins
 import re
 from collections.abc import Collection, Iterator
 
-from nncourse.reading.statements import Statement
+from nncourse.reading.statements import Statement, parse
 
 IN_PLACE = {"append", "extend", "insert", "reverse", "shuffle", "fill", "compile", "set_weights"}
 IN_PLACE |= {"summary", "show"}
@@ -54,7 +54,7 @@ def loose_ends(definition: Statement) -> list[str]:
 
 
 def _functions(definition: Statement) -> list[ast.FunctionDef]:
-    nodes = ast.walk(ast.parse(definition.code))
+    nodes = ast.walk(parse(definition.code))
     return [node for node in nodes if isinstance(node, ast.FunctionDef)]
 
 

@@ -22,7 +22,7 @@ from nncourse.process.nursery import AWAIT_END, DYING_SECONDS, END
 QUIET_TENSORFLOW = {
     "KERAS_BACKEND": "tensorflow",
     "TF_CPP_MIN_LOG_LEVEL": "3",
-    "TF_ENABLE_ONEDNN_OPTS": "1",  # convolutions take a third of the time
+    "TF_ENABLE_ONEDNN_OPTS": "1",  # much quicker convolutions
     "CUDA_VISIBLE_DEVICES": "-1",
 }
 WORKER_SETTINGS = QUIET_TENSORFLOW | {

@@ -73,6 +73,12 @@ def _statements(place: Place, text: str, is_cell: bool, deadline: float) -> Iter
                 yield _statement(at, b"\n".join(own).decode(), node)
 
 
+def parse(code: str) -> ast.stmt:
+    """One statement of a student's, without warnings about it in the instructor's terminal."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(code).body[0]
+
+
 def _parse(source: str) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings(action="ignore"):

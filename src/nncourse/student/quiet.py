@@ -3,12 +3,9 @@
 import importlib
 import os
 
-from nncourse.process.launch import QUIET_TENSORFLOW
-
 
 def import_keras() -> None:
-    for name, value in QUIET_TENSORFLOW.items():
-        os.environ.setdefault(name, value)
+    """The caller has already put `QUIET_TENSORFLOW` into the environment."""
     # oneDNN announces itself from C++, whatever the log level: on import and at the first product.
     errors = os.dup(2)
     try:

@@ -15,7 +15,7 @@ from nncourse.worker.training import design
 from nncourse.worker.training.batches import Batches
 
 FUSE_FROM_WEIGHTS = 200_000  # below this, compiling costs more than it saves
-# For a small model, it halves the cost of the many small ops. It gives up oneDNN's large ones.
+# For a small model, it cuts the cost of the many small ops. It gives up oneDNN's large ones.
 LIGHT_EXECUTOR = "SINGLE_THREADED_EXECUTOR"
 
 
@@ -123,7 +123,7 @@ def _trace(model: keras.Model, step: str, batches: Batches) -> tuple[Any, list[s
         names[:] = results
         return tf.stack([tf.reshape(tf.cast(value, "float64"), ()) for value in results.values()])
 
-    # An op's Python stack is kept only to lengthen error messages, and takes a tenth of the time.
+    # An op's Python stack is kept only to lengthen error messages, and is slow to gather.
     stack = tf_stack.extract_stack()
     with replaced(tf_stack, "extract_stack", lambda stacklevel=1: stack):
         return tf.function(epoch, autograph=False).get_concrete_function(*batches.specs()), names
