@@ -52,7 +52,7 @@ def from_0_to_1(hidden, rng):
     return [(w + 0.5, b) for w, b in reference(hidden, rng)]
 
 
-@wrong("new_network", "every random number from `rng`")
+@wrong("new_network", "Draw only from `rng`")
 def own_generator(hidden, rng):
     return reference(hidden, np.random.default_rng())
 

@@ -107,7 +107,7 @@ def one_mask_for_all_rows(a, rate, rng, training):
     return a * reference(np.ones(a.shape[-1]), rate, rng, training)
 
 
-@wrong("dropout", "draw from `rng`")
+@wrong("dropout", "Draw only from `rng`")
 def global_randomness(a, rate, rng, training):
     return reference(a, rate, np.random, training)
 

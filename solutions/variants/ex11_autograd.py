@@ -471,7 +471,7 @@ def not_shuffled(count, batch_size, rng):
     return np.split(np.arange(count), range(batch_size, count, batch_size))
 
 
-@wrong("batches", "Use `rng`")
+@wrong("batches", "Draw only from `rng`")
 def global_generator(count, batch_size, rng):
     return reference(count, batch_size, np.random)
 

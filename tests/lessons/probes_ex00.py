@@ -3,10 +3,6 @@
 import numpy as np
 
 
-def generator(seed):
-    return np.random.default_rng(seed)
-
-
 def covering(cover_top, image, rows):
     """The result, the image afterwards, and whether writing to one would change the other."""
     result = cover_top(image, rows)

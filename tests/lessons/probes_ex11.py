@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from nncourse import datasets
-
-NUDGE = 1e-6
+from nncourse.checks.expect import measured_slopes
 
 
 def add(a, b):
@@ -40,21 +39,6 @@ def blend(a, b, c):
 
 
 OPERATIONS = [add, multiply, matmul, tanh, relu, total, blend]
-
-
-def measured_slopes(function, inputs, slope=1.0):
-    """Finite differences: each input's slope, given that of the function's output."""
-    inputs = [np.array(value, dtype=float) for value in inputs]
-    slopes = [np.zeros(value.shape) for value in inputs]
-    for value, found in zip(inputs, slopes, strict=True):
-        for at, entry in np.ndenumerate(value.copy()):
-            value[at] = entry + NUDGE
-            above = np.sum(slope * function(*inputs))
-            value[at] = entry - NUDGE
-            below = np.sum(slope * function(*inputs))
-            value[at] = entry
-            found[at] = (above - below) / (2 * NUDGE)
-    return slopes
 
 
 class MeasuredRules(dict):
@@ -219,7 +203,3 @@ def first_weights(learn_digits, rng):
     except Enough as stop:
         return stop.args[0]
     return None
-
-
-def generator(seed):
-    return np.random.default_rng(seed)

@@ -289,20 +289,6 @@ def test_the_top_is_covered_and_the_original_is_kept(student, rng):
         assert not is_shared, f"With rows = {rows}, writing to the result would change `image`."
 
 
-def expect_use_of_the_generator(student, call):
-    """`call(generator)` must depend on that generator, and on no other."""
-    seed = int(student.rng.integers(10**6))
-    first, twin, other = (student.hold(probes_ex00.generator, s) for s in (seed, seed, seed + 1))
-    result = call(first)
-    assert expect.matches(call(twin), result), (
-        "Two generators with the same seed gave different results. Draw only from `rng`, "
-        "not from `np.random` or from a generator of your own."
-    )
-    assert not expect.matches(call(other), result), (
-        "Generators with different seeds gave the same result. Draw from the `rng` that is given."
-    )
-
-
 @task("noisy_copies", points=1)
 def test_every_entry_gets_noise_of_its_own(student, rng):
     # On 20,000 draws, each limit is over 8 standard errors from what right work gives.
@@ -331,7 +317,7 @@ def test_every_entry_gets_noise_of_its_own(student, rng):
         assert abs(near - 0.683) < 0.03, (
             f"{near:.0%} of the noise is within one deviation of 0. For normal noise it is 68%."
         )
-    expect_use_of_the_generator(student, lambda own: student.noisy_copies(row[:3], 2, 1.0, own))
+    expect.repeatable(lambda source: student.noisy_copies(row[:3], 2, 1.0, source), rng)
 
 
 @task("shuffle_together", points=1)
@@ -355,7 +341,7 @@ def test_the_rows_are_shuffled_and_keep_their_labels(student, rng):
         return order
 
     x, labels = readings(rng, (30, 3)), rng.permutation(30) % 6
-    expect_use_of_the_generator(student, shuffled)
+    expect.repeatable(shuffled, rng)
 
 
 @task("shape_of_a_mean")

@@ -597,14 +597,9 @@ def test_the_weights_start_small_and_all_different(student, rng):
 
 @task("random_layers")
 def test_the_weights_come_from_the_given_generator(student, rng):
-    seed, sizes = rng.integers(2**30), [3, 4, 2]
-    first, again, other = (
-        flat(as_layers(student.random_layers(sizes, np.random.default_rng(seed + more)), sizes))
-        for more in (0, 0, 1)
-    )
-    assert expect.matches(first, again) and not expect.matches(first, other), (
-        "The weights do not follow the generator that was given. Equal generators must give equal "
-        "weights, and different ones different weights: draw every number from `rng`."
+    sizes = [3, 4, 2]
+    expect.repeatable(
+        lambda source: flat(as_layers(student.random_layers(sizes, source), sizes)), rng
     )
 
 

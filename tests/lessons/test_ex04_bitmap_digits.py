@@ -136,18 +136,6 @@ def is_close(value, numbers):
     return is_numeric and expect.matches(value, numbers, TOLERANCE)
 
 
-def expect_repeatable(draw, rng):
-    """`draw` turns a Generator into an array of the student's random results."""
-    seed = rng.integers(2**32)
-    first, again, other = (draw(np.random.default_rng(seed + offset)) for offset in (0, 0, 1))
-    assert np.array_equal(first, again), (
-        "Two equal generators gave different results. Draw every random number from `rng`."
-    )
-    assert not np.array_equal(first, other), (
-        "Two different generators gave the same result. Draw at random, from the given `rng`."
-    )
-
-
 @task("to_row", points=1)
 def test_the_pixels_are_read_like_a_page(student, rng):
     for pixels in bitmaps(rng, 2):
@@ -203,8 +191,8 @@ def test_the_weights_are_small_and_random_and_the_biases_0(student, rng):
         assert abs(np.mean(abs(weights) < 0.25) - 0.5) < DEVIATIONS * 0.5 / weights.size**0.5, (
             f"{name} is not spread evenly from -0.5 to 0.5. Draw it uniformly."
         )
-    expect_repeatable(lambda source: as_arrays(student.new_network(3, source), 3)[0], rng)
-    expect_repeatable(lambda source: as_arrays(student.new_network(3, source), 3)[2], rng)
+    expect.repeatable(lambda source: as_arrays(student.new_network(3, source), 3)[0], rng)
+    expect.repeatable(lambda source: as_arrays(student.new_network(3, source), 3)[2], rng)
 
 
 @task("outputs", points=1)
@@ -293,16 +281,8 @@ def test_the_squares_are_averaged_over_all_entries(student, rng):
 
 def downhill(arrays, x, t):
     """For each array, how fast one sample's loss falls as each entry rises, found by nudging."""
-    slopes = [np.zeros_like(array) for array in arrays]
-    for array, slope in zip(arrays, slopes, strict=True):
-        for index, value in np.ndenumerate(array.copy()):
-            losses = []
-            for nudged in (value - 1e-5, value + 1e-5):
-                array[index] = nudged
-                losses.append(error_of(arrays, x, t) * t.size / 2)
-            array[index] = value
-            slope[index] = (losses[0] - losses[1]) / 2e-5
-    return slopes
+    slopes = expect.measured_slopes(lambda *nudged: error_of(nudged, x, t) * t.size / 2, arrays)
+    return [-slope for slope in slopes]
 
 
 def step_mistakes(name, change, arrays, x, rate):
@@ -454,7 +434,7 @@ def test_any_row_can_be_picked_and_all_are_measured(student, rng):
         assert all(len(rows) == 1 for rows in picks), "A step must learn from exactly one row."
         return picks
 
-    expect_repeatable(first_picks, rng)
+    expect.repeatable(first_picks, rng)
     missed = set(range(5)) - set(picked(150, 0.002, rng).tolist())
     assert not missed, (
         f"In 150 steps on 5 rows, row {min(missed)} was never picked. "
@@ -520,7 +500,7 @@ def test_each_pixel_flips_on_its_own(student, rng):
     )
     assert not flips(student, x[:9], 0.0, rng).any(), "With probability 0, no pixel may flip."
     assert flips(student, x[:9], 1.0, rng).all(), "With probability 1, every pixel must flip."
-    expect_repeatable(lambda source: flips(student, x[:9], chance, source), rng)
+    expect.repeatable(lambda source: flips(student, x[:9], chance, source), rng)
 
 
 @task("noisy_accuracy", points=1)
@@ -562,7 +542,7 @@ def test_every_copy_gets_new_noise(student, rng):
         "The accuracy is not a whole number of hits out of those asked for. "
         "Expected the exact share of `copies` copies of each row."
     )
-    expect_repeatable(lambda source: [accuracy(13, source) for _ in range(10)], rng)
+    expect.repeatable(lambda source: [accuracy(13, source) for _ in range(10)], rng)
 
 
 @task("save_layers", points=1)

@@ -169,17 +169,9 @@ def test_nothing_changes_outside_training_or_at_rate_zero(student, rng):
 
 @task("dropout")
 def test_the_generator_decides_what_is_dropped(student, rng):
-    a, seed = activations(rng, (30, 7)), int(rng.integers(2**30))
-    first, again, other = (
-        expect.array(student.dropout(a, 0.4, np.random.default_rng(seed + step), True), a.shape)
-        for step in (0, 0, 1)
-    )
-    assert expect.matches(first, again), (
-        "Two generators with the same seed gave different results. "
-        "Draw from `rng`, not from `np.random` or a generator of your own."
-    )
-    assert not expect.matches(first, other), (
-        "The same elements are dropped whatever the generator. Draw from `rng`, with no fixed seed."
+    a = activations(rng, (30, 7))
+    expect.repeatable(
+        lambda source: expect.array(student.dropout(a, 0.4, source, True), a.shape), rng
     )
 
 

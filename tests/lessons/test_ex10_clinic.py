@@ -183,20 +183,13 @@ def test_every_step_trains_on_the_same_batch(student, rng):
 
 def slopes(weights, x, y, loss):
     """The small network's gradient for each of its weights, found by nudging them one by one."""
-    weights = [weight.astype(float) for weight in weights]
 
-    def loss_now():
-        hidden = np.tanh(np.tanh(x @ weights[0] + weights[1]) @ weights[2] + weights[3])
+    def loss_with(w1, b1, w2, b2, w3, b3):
+        hidden = np.tanh(np.tanh(x @ w1 + b1) @ w2 + b2)
         hidden = (hidden - hidden.mean(1, keepdims=True)) / np.sqrt(hidden.var(1)[:, None] + 1)
-        return loss(y, models.ACTIVATIONS["softmax"](hidden @ weights[4] + weights[5]))
+        return loss(y, models.ACTIVATIONS["softmax"](hidden @ w3 + b3))
 
-    found, start = [np.zeros_like(weight) for weight in weights], loss_now()
-    for weight, slope in zip(weights, found, strict=True):
-        for at in np.ndindex(weight.shape):
-            weight[at] += 1e-7
-            slope[at] = (loss_now() - start) / 1e-7
-            weight[at] -= 1e-7
-    return found
+    return expect.measured_slopes(loss_with, weights)
 
 
 def norms_of(gradients):

@@ -4,10 +4,11 @@ import contextlib
 
 import numpy as np
 import probes_ex11
-from probes_ex11 import add, blend, matmul, measured_slopes, multiply, relu, tanh, total
+from probes_ex11 import add, blend, matmul, multiply, relu, tanh, total
 
 from nncourse import datasets
 from nncourse.checks import describe, expect, task
+from nncourse.checks.expect import measured_slopes
 
 HINTS = {
     "unbroadcast": [
@@ -625,18 +626,14 @@ def test_every_row_is_dealt_once(student, rng):
 
 
 @task("batches")
-def test_the_generator_decides_the_order(student):
-    def deal(seed):
-        dealt = student.batches(60, 20, student.hold(probes_ex11.generator, seed))
-        return [list(batch) for batch in dealt]
+def test_the_generator_decides_the_order(student, rng):
+    def deal(source):
+        return [list(batch) for batch in student.batches(60, 20, source)]
 
-    seed = int(student.rng.integers(10**6))
-    first = deal(seed)
-    assert all(max(batch) - min(batch) >= 20 for batch in first), (
+    assert all(max(batch) - min(batch) >= 20 for batch in deal(rng)), (
         "A batch holds a block of neighbouring rows. Shuffle all the rows before you cut them up."
     )
-    assert deal(seed) == first, "Two generators with one seed gave different batches. Use `rng`."
-    assert deal(seed + 1) != first, "Another generator gave the same batches. Use `rng`."
+    expect.repeatable(deal, rng)
 
 
 @task("train", points=2)

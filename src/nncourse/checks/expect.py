@@ -1,6 +1,6 @@
-"""Assertions on returned values, with messages for a beginner."""
+"""Assertions on returned values, with messages for a beginner, and slopes to compare with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from nncourse.checks import relations
 from nncourse.wire import describe
 
 Shape = tuple[int | None, ...]
+NUDGE = 1e-6
 
 
 class Mismatch(AssertionError):
@@ -124,6 +125,43 @@ def choice(answer: Any, right: str, wrong: Mapping[str, str]) -> None:
         f"The result is {describe(answer)}; expected one of {options}, in quotes."
     )
     assert chosen == right, wrong[chosen or ""]
+
+
+def repeatable(draw: Callable[[np.random.Generator], Any], rng: np.random.Generator) -> None:
+    """A task's random numbers come from the generator that it is given, and from no other.
+
+    `draw` calls the task with a generator, and returns its result as an array or a list.
+    """
+    seed = rng.integers(2**32)
+    first, again, other = (draw(np.random.default_rng(s)) for s in (seed, seed, seed + 1))
+    assert np.array_equal(first, again), (
+        "Two generators with the same seed gave different results. Draw only from `rng`, "
+        "not from `np.random` or from a generator of your own."
+    )
+    assert not matches(first, other), (
+        "Generators with different seeds gave the same result. Draw at random from the `rng` "
+        "that is given, with no fixed seed."
+    )
+
+
+def measured_slopes(
+    function: Callable[..., Any], inputs: Sequence[Any], slope: Any = 1.0
+) -> list[np.ndarray]:
+    """The gradient of `function(*inputs)` for each input, found by nudging each entry both ways.
+
+    If the function gives an array and not a loss, `slope` is the loss's gradient for that array.
+    """
+    arrays = [np.array(value, dtype=float) for value in inputs]
+    slopes = [np.zeros(values.shape) for values in arrays]
+    for values, found in zip(arrays, slopes, strict=True):
+        for at, entry in np.ndenumerate(values.copy()):
+            values[at] = entry + NUDGE
+            above = np.sum(slope * function(*arrays))
+            values[at] = entry - NUDGE
+            below = np.sum(slope * function(*arrays))
+            values[at] = entry
+            found[at] = (above - below) / (2 * NUDGE)
+    return slopes
 
 
 def _as_numbers(value: Any) -> np.ndarray | None:
