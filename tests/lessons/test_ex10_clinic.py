@@ -358,94 +358,29 @@ def course_of(losses):
     return f"{losses[0]:,.2f} to {losses[-1]:,.2f}"
 
 
-@task("case_1")
-def test_case_1_gets_as_far_as_fit(student):
-    expect_a_call_of_fit(student, student.case_1)
+def checks_of(case):
+    """A case's three checks, each under its own name, such as test_case_1_is_cured."""
+
+    @task(case)
+    def gets_as_far_as_fit(student):
+        expect_a_call_of_fit(student, getattr(student, case))
+
+    @task(case, training=True)
+    def gives_a_trained_model_and_its_rows(student):
+        expect_rows_prepared_alike(student, getattr(student, case))
+
+    @task(case, points=2, training=True)
+    def is_cured(student):
+        expect_a_cure(student, getattr(student, case))
+
+    checks = [gets_as_far_as_fit, gives_a_trained_model_and_its_rows, is_cured]
+    return {f"test_{case}_{check.__name__}": check for check in checks}
 
 
-@task("case_1", training=True)
-def test_case_1_gives_a_trained_model_and_its_rows(student):
-    expect_rows_prepared_alike(student, student.case_1)
-
-
-@task("case_1", points=2, training=True)
-def test_case_1_is_cured(student):
-    expect_a_cure(student, student.case_1)
-
-
-@task("case_2")
-def test_case_2_gets_as_far_as_fit(student):
-    expect_a_call_of_fit(student, student.case_2)
-
-
-@task("case_2", training=True)
-def test_case_2_gives_a_trained_model_and_its_rows(student):
-    expect_rows_prepared_alike(student, student.case_2)
-
-
-@task("case_2", points=2, training=True)
-def test_case_2_is_cured(student):
-    expect_a_cure(student, student.case_2)
-
-
-@task("case_3")
-def test_case_3_gets_as_far_as_fit(student):
-    expect_a_call_of_fit(student, student.case_3)
-
-
-@task("case_3", training=True)
-def test_case_3_gives_a_trained_model_and_its_rows(student):
-    expect_rows_prepared_alike(student, student.case_3)
-
-
-@task("case_3", points=2, training=True)
-def test_case_3_is_cured(student):
-    expect_a_cure(student, student.case_3)
-
-
-@task("case_4")
-def test_case_4_gets_as_far_as_fit(student):
-    expect_a_call_of_fit(student, student.case_4)
-
-
-@task("case_4", training=True)
-def test_case_4_gives_a_trained_model_and_its_rows(student):
-    expect_rows_prepared_alike(student, student.case_4)
-
-
-@task("case_4", points=2, training=True)
-def test_case_4_is_cured(student):
-    expect_a_cure(student, student.case_4)
-
-
-@task("case_5")
-def test_case_5_gets_as_far_as_fit(student):
-    expect_a_call_of_fit(student, student.case_5)
-
-
-@task("case_5", training=True)
-def test_case_5_gives_a_trained_model_and_its_rows(student):
-    expect_rows_prepared_alike(student, student.case_5)
-
-
-@task("case_5", points=2, training=True)
-def test_case_5_is_cured(student):
-    expect_a_cure(student, student.case_5)
-
-
-@task("case_6")
-def test_case_6_gets_as_far_as_fit(student):
-    expect_a_call_of_fit(student, student.case_6)
-
-
-@task("case_6", training=True)
-def test_case_6_gives_a_trained_model_and_its_rows(student):
-    expect_rows_prepared_alike(student, student.case_6)
-
-
-@task("case_6", points=2, training=True)
-def test_case_6_is_cured(student):
-    expect_a_cure(student, student.case_6)
+# pytest finds checks among this file's global names. `parametrize` would not do here, because
+# `@task` ties a function to one task.
+for case in ("case_1", "case_2", "case_3", "case_4", "case_5", "case_6"):
+    globals().update(checks_of(case))
 
 
 @task("loss_of_a_loud_start")
