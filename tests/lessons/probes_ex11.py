@@ -108,10 +108,6 @@ class Tape:
         return Node(operation(*[node.value for node in inputs]), operation, inputs)
 
 
-def leaf(value):
-    return Node(value)
-
-
 def replayed(loss, node, value):
     """The loss by the recorded steps, if one leaf had held `value`. None if it has no steps."""
     return float(loss.replay({node: value})) if isinstance(loss, Node) else None
@@ -128,10 +124,6 @@ class Gradients:
         seen = [np.array(w) for w in weights], np.array(x), np.array(y)
         self.calls.append((*seen, loss, [slope.copy() for slope in slopes]))
         return loss, slopes
-
-
-def calls_of(witness):
-    return witness.calls
 
 
 class Optimizer:
@@ -178,10 +170,6 @@ class Backpropagation:
             if layer:
                 delta = delta @ matrix.T * (below > 0)
         return float(loss), slopes
-
-
-def rows_used(gradients):
-    return gradients.rows
 
 
 def digits(part):

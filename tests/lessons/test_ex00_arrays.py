@@ -118,7 +118,7 @@ def test_each_row_holds_one_day(student, rng):
 
 @task("daily_range", points=1)
 def test_each_day_gets_its_own_range(student, rng):
-    for days, hours in [(3, 5), *TABLES]:
+    for days, hours in [(3, 5), *TABLES]:  # here a wrong axis shows best in the shape
         table = readings(rng, (days, hours))
         shapes = {
             (hours,): "That is one for each hour. The axis that you name is the one that goes.",
@@ -204,7 +204,7 @@ def test_each_basket_is_priced_in_each_shop(student, rng):
             apart = "That multiplies entry by entry, and adds nothing up. Compare `*` with `@`."
             mistakes = {
                 apart: baskets * prices,
-                f"{apart} ": baskets * prices.T,
+                f"{apart} ": baskets * prices.T,  # the space makes it a second key
                 "`@` pairs a basket with a column on its right, but a shop's prices are a row.": (
                     baskets @ prices
                 ),

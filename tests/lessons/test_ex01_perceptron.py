@@ -80,20 +80,19 @@ class Case(NamedTuple):
     mistakes: dict[str, Any]
 
 
-def confirmed(cases, tolerance=1e-6):
-    """The mistakes that explain every case. On a single case, different mistakes often agree."""
-    return [
-        cause
-        for cause in cases[0].mistakes
-        if all(expect.matches(case.found, case.mistakes[cause], tolerance) for case in cases)
-    ]
+def cause_of(cases, otherwise, tolerance=1e-6):
+    """The first mistake that explains every case. On one case, different mistakes often agree."""
+    for cause in cases[0].mistakes:
+        if all(expect.matches(case.found, case.mistakes[cause], tolerance) for case in cases):
+            return cause
+    return otherwise
 
 
 def expect_cases(cases, what, otherwise, tolerance=1e-6):
     for case in cases:
         if not expect.matches(case.found, case.wanted, tolerance):
             case.call()  # so that the verdict shows this call
-            cause = [*confirmed(cases, tolerance), otherwise][0]
+            cause = cause_of(cases, otherwise, tolerance)
             expect.close(case.found, case.wanted, what, {}, cause, tolerance)
 
 
@@ -147,7 +146,7 @@ def test_one_input_fires_when_the_sum_is_above_0(student, rng):
             rule = "Expected 1 whenever weight * x + bias is above 0, and otherwise 0."
             raise AssertionError(
                 f"The result is {case.found:g}; expected {case.wanted:d}, because the weighted "
-                f"sum is {total:g}.\n{[*confirmed(cases), rule][0]}"
+                f"sum is {total:g}.\n{cause_of(cases, rule)}"
             )
     for weight, bias in [(2.0, float(quarters(rng))), (-0.5, float(quarters(rng)))]:
         answer = student.fires(weight, bias, -bias / weight)
@@ -258,8 +257,9 @@ def wrong_steps(rate, total, target):
     """What known mistakes make of the step, on a sample that is predicted wrongly."""
     error = 1 if target else -1
     return {
-        "The sign is reversed. The step is added, and has target - prediction in it.": -rate
-        * error,
+        "The sign is reversed. The step is added, and has target - prediction in it.": (
+            -rate * error
+        ),
         "The step is always added. It must be negative when the target is 0.": rate,
         "The step is always subtracted. It must be positive when the target is 1.": -rate,
         "The learning rate is left out.": error,
@@ -274,7 +274,8 @@ def wrong_steps(rate, total, target):
 @task("update", points=3)
 def test_a_wrong_prediction_moves_the_weights_and_the_bias(student, rng):
     of_weights, of_bias = [], []
-    # The new weights alone always put the second sample right, and never the last.
+    # Some answers predict again, with the new weights, before they move the bias. That prediction
+    # is always right for the second of these samples, and always wrong for the last.
     for total, target, inputs in [(-0.75, 1, 3), (0.125, 0, 2), (-9, 1, 5), (7, 0, 1)]:
         call, x, rate, weight_change, bias_change = updated(student, rng, total, target, inputs)
         step, wrong = rate if target else -rate, wrong_steps(rate, total, target)
@@ -411,7 +412,7 @@ def expect_run(student, rng, x, y, max_epochs):
         case.call()  # so that the verdict shows this call
         raise AssertionError(
             f"errors_per_epoch is {listed(case.found)}; expected {listed(case.wanted)}.\n"
-            + [*confirmed([case, *others]), rule][0]
+            + cause_of([case, *others], rule)
         )
     counts = blame(x, y, len(case.wanted))[0][-1]
     final = np.append(counts @ x, counts.sum())
@@ -421,7 +422,8 @@ def expect_run(student, rng, x, y, max_epochs):
 
 
 def listed(errors):
-    return f"[{', '.join(f'{count:g}' for count in errors[:14])}{', ...' * (len(errors) > 14)}]"
+    shown = ", ".join(f"{count:g}" for count in errors[:14])
+    return f"[{shown}, ...]" if len(errors) > 14 else f"[{shown}]"
 
 
 @task("train", points=3)
@@ -462,8 +464,9 @@ def test_the_output_is_the_sigmoid_of_the_weighted_sum(student, rng):
             "The bias is added after the sigmoid. It belongs in the sum.": (
                 odds / (odds + np.exp(bias)) + bias
             ),
-            "That is 1 + exp(-a). Divide 1 by it, with brackets round the whole of it.": 1
-            + 1 / odds,
+            "That is 1 + exp(-a). Divide 1 by it, with brackets round the whole of it.": (
+                1 + 1 / odds
+            ),
             "That is the weighted sum itself. Put it through the sigmoid.": np.log(odds),
             "The outputs are only 0 or 1. A sigmoid unit has no threshold.": odds > 1,
             "The sigmoid got the 0 or 1 of `predict`. Give it the weighted sum.": (

@@ -265,8 +265,9 @@ def expect_outputs(student, rng, sizes, count, activation):
             "The bias is subtracted. Add it.": activation(sums - 2 * bias),
             "The bias goes inside the activation, not after it.": activation(sums - bias) + bias,
             "The activation is applied twice.": activation(activation(sums)),
-            "That is the sigmoid. Call the `activation` that is given.": np.tanh(sums / 2) / 2
-            + 0.5,
+            "That is the sigmoid. Call the `activation` that is given.": (
+                np.tanh(sums / 2) / 2 + 0.5
+            ),
             "That is tanh. Call the `activation` that is given.": np.tanh(sums),
             "That is ReLU. Call the `activation` that is given.": sums.clip(0),
         }

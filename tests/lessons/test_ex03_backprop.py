@@ -9,7 +9,6 @@ import probes_ex03
 
 from nncourse.checks import StudentError, expect, task
 
-USES_KERAS = False
 HINTS = {
     "sigmoid_derivative": [
         "`a` holds weighted sums, so first compute the sigmoid of them.",
@@ -269,7 +268,10 @@ def test_the_slope_is_that_of_tanh(student, rng):
 
 
 def forward_of(student, layers, x):
-    """Lesson 2 has a `forward` too. If that one is unwritten, this one is not what is to do."""
+    """Call `forward`. Some students borrow lesson 2's, which they may not have written yet.
+
+    Its NotImplementedError would make this task look as if it had not been begun.
+    """
     try:
         return student.forward(layers, x)
     except StudentError as error:
@@ -364,7 +366,7 @@ def test_each_entry_is_nudged_both_ways(student, rng):
         one_sided = "That nudges one way only. Compare a step up with a step down."
         mistakes = {
             one_sided: central + bend,
-            one_sided + " ": central - bend,
+            one_sided + " ": central - bend,  # the space makes it a second key
             "The nudge is much smaller than the `step` that was given.": exact,
             "That is twice the slope. The two points are 2 * step apart.": 2 * central,
             "The difference is not divided by 2 * step.": central * 2 * step,
@@ -621,7 +623,8 @@ def trained(student, layers, x, t, rate, epochs, rng):
             result = student.train(layers, x, t, rate, epochs, rng)
     except StudentError as error:
         failure = error.failure
-        # A call lists the shape of each argument that is an array, and here the first has none.
+        # In the text of a call, an array is shown with its shape. So a bare name as the first
+        # argument of `loss` means that it was given something else, such as a list.
         places = [place for place, call in failure.calls if re.match(r"loss\(\w+,", call)]
         assert not (places and "inhomogeneous" in failure.message), (
             f"At {places[0]}, `loss` is given a list of arrays of different shapes.\n"

@@ -130,12 +130,6 @@ def error_of(arrays, x, t):
     return np.linalg.norm(respond(arrays, x) - t) ** 2 / t.size
 
 
-def is_close(value, numbers):
-    """Whether a result of any kind is these numbers."""
-    is_numeric = isinstance(value, np.ndarray | np.number | int | float)
-    return is_numeric and expect.matches(value, numbers, TOLERANCE)
-
-
 @task("to_row", points=1)
 def test_the_pixels_are_read_like_a_page(student, rng):
     for pixels in bitmaps(rng, 2):
@@ -243,7 +237,7 @@ def test_the_largest_output_wins(student, rng):
             (10,): "That is one for each digit, as the wrong axis gives. Each row needs one.",
             (): "That is one number for all the rows together. Each row needs its own.",
         }
-        if is_close(read, y):
+        if isinstance(read, np.ndarray) and expect.matches(read, y, TOLERANCE):
             shapes[y.shape] = "These are the outputs. Which position in each row has the largest?"
         read = expect.array(read, (len(x),), shapes=shapes)
         mistakes = {
@@ -300,9 +294,9 @@ def step_mistakes(name, change, arrays, x, rate):
         "The sigmoid is applied twice in its slope. For an output y, the slope is y * (1 - y).": (
             change / slope * squash(output) * (1 - squash(output))
         ),
-        "That is the slope of tanh. The sigmoid's is y * (1 - y).": change
-        / slope
-        * (1 - output**2),
+        "That is the slope of tanh. The sigmoid's is y * (1 - y).": (
+            change / slope * (1 - output**2)
+        ),
         "The gradient is transposed. It is `np.outer(inputs, delta)`.": change.T,
     }
 
@@ -368,11 +362,10 @@ def trained(student, arrays, x, t, rate, max_steps, rng):
     assert not all(map(expect.matches, new, arrays)), (
         "The layers came back unchanged. Expected those that the last `learn_one` returned."
     )
+    by_row = [error_of(new, *sample) for sample in zip(x, t, strict=True)]
+    nearest = min(by_row, key=lambda error: abs(error - errors[-1]))
     mistakes = {
-        "That is the error on one row, which can be low by luck. Measure all the rows.": min(
-            (error_of(new, *sample) for sample in zip(x, t, strict=True)),
-            key=lambda error: abs(error - errors[-1]),
-        ),
+        "That is the error on one row, which can be low by luck. Measure all the rows.": nearest
     }
     otherwise = (
         "Expected the mean squared error of the returned layers on all the rows, "
@@ -383,7 +376,7 @@ def trained(student, arrays, x, t, rate, max_steps, rng):
         f"The error was under {GOAL} after step {np.argmax(errors < GOAL) + 1}, "
         f"but training went on to step {len(errors)}. Stop at once."
     )
-    lowest = min(error_of(new, *sample) for sample in zip(x, t, strict=True))
+    lowest = min(by_row)
     assert errors[-1] < GOAL or len(errors) == max_steps, (
         f"Training stopped after {len(errors)} of {max_steps} steps, with an error of "
         f"{errors[-1]:.4g}. Go on until the error on all the rows is under {GOAL}."
@@ -446,7 +439,8 @@ def test_any_row_can_be_picked_and_all_are_measured(student, rng):
 @task("train", training=True, seconds=120)
 def test_ten_bitmaps_are_learned(student):
     rng = student.rng
-    arrays = [rng.uniform(-0.5, 0.5, shape) * (len(shape) == 2) for shape in shapes_of(10)]
+    w1, b1, w2, b2 = (rng.uniform(-0.5, 0.5, shape) for shape in shapes_of(10))
+    arrays = [w1, np.zeros_like(b1), w2, np.zeros_like(b2)]
     _, errors = trained(student, arrays, bitmaps(rng, 10), np.eye(10), 2.0, MAX_STEPS, rng)
     student.curve("mean squared error, every 20th step", errors[::20])
     student.at_most(
@@ -513,8 +507,9 @@ def test_without_noise_the_accuracy_is_the_share_of_right_readings(student, rng)
         "That is a percentage. Return a share from 0 to 1.": 100 * share,
         "That is the share of wrong readings.": 1 - share,
         "That is a count. Divide it by the number of bitmaps tried.": 3 * hits,
-        "That is 3 times the share, and there are 3 copies. Divide by all that were tried.": 3
-        * share,
+        "That is 3 times the share, and there are 3 copies. Divide by all that were tried.": (
+            3 * share
+        ),
         "That is the number of rows that are read rightly. Return their share.": hits,
     }
     otherwise = "Expected the share of all the copies that are read as their row's digit."

@@ -135,8 +135,8 @@ def test_a_share_is_dropped_and_the_rest_is_scaled_up(student, rng):
         a = activations(rng, shape)
         result = expect.array(student.dropout(a, rate, rng, True), shape)
         kept = result != 0
-        for axis in range(a.ndim) if a.ndim > 1 and kept.any() and not kept.all() else ():
-            assert np.diff(kept, axis=axis).any(), (
+        if a.ndim > 1 and kept.any() and not kept.all():
+            assert all(np.diff(kept, axis=axis).any() for axis in range(a.ndim)), (
                 "Whole rows or columns are dropped together. Draw a number for every element."
             )
         share = 1 - kept.mean()
@@ -214,8 +214,9 @@ def expect_l2(student, model, strength):
         "The second hidden layer has no penalty.": strength * first,
         "The first hidden layer has no penalty.": strength * second,
         "The output layer has a penalty too, which was not asked for.": strength * (both + last),
-        "The penalty is on the biases. Put it on the kernels.": strength
-        * np.sum(np.square(biases[:2])),
+        "The penalty is on the biases. Put it on the kernels.": (
+            strength * np.sum(np.square(biases[:2]))
+        ),
         "That is an L1 penalty.": strength * sum(np.abs(kernel).sum() for kernel in kernels[:2]),
         "The strength is 0.01, Keras's default. Use the argument `l2`.": 0.01 * both,
         "The strength is always 0.001. Use the argument `l2`.": 0.001 * both,
@@ -231,9 +232,10 @@ def expect_l2(student, model, strength):
 
 
 def gain_in_training(student, model, is_raw, entry):
-    """By how much dropout scales a signal that survives from this layer (0: the input) onward.
+    """By how much dropout scales a signal that survives from layer `entry` (0: the input) on.
 
-    All weights are 0 but for one path through each layer's first unit, so the score is the signal.
+    The signal is the bias of that layer's first unit, or the input itself. Each later layer passes
+    it on with a weight of 1. All other weights are 0, so without dropout the score is the signal.
     """
     signal, rows = 0.1, 1000
     layers = [
@@ -241,7 +243,10 @@ def gain_in_training(student, model, is_raw, entry):
         for inputs, units in zip(SIZES, SIZES[1:], strict=False)
     ]
     for number, (kernel, bias) in enumerate(layers, start=1):
-        kernel[0, 0], bias[0] = number > entry, signal * (number == entry)
+        if number == entry:
+            bias[0] = signal
+        elif number > entry:
+            kernel[0, 0] = 1
     models.assign(student, model, layers)
     outputs = student.probe(probes.outputs, model, np.full((rows, WIDTH), signal), True).ravel()
     if entry == len(layers):
@@ -262,6 +267,7 @@ def gain_in_training(student, model, is_raw, entry):
 
 def expect_dropout(student, model, is_raw, rate):
     gains = [gain_in_training(student, model, is_raw, entry) for entry in (3, 2, 1, 0)]
+    # Entering a layer earlier divides the gain by 1 - rate, for the dropout that then lies ahead.
     second, first, before = 1 - np.divide(gains[:-1], gains[1:])
     assert before < 0.005, "There is dropout on the inputs. It belongs after each hidden layer."
     for found, name in ((first, "first"), (second, "second")):
@@ -288,7 +294,7 @@ def test_the_penalty_and_dropout_work_alone_and_together(student, rng):
 
 
 def late_loss(student, name, **settings):
-    """The validation cross-entropy towards the end. A median, since single epochs jump about."""
+    """The validation loss towards the end (a median, since epochs jump about), and its lowest."""
     model = student.build_model(probes_ex09.DIMENSION, **settings)
     curve = student.probe(probes_ex09.validation_curve, model)
     curve = expect.array(curve, (20,), "The validation loss")

@@ -7,7 +7,7 @@ import probes_ex11
 from probes_ex11 import add, blend, matmul, multiply, relu, tanh, total
 
 from nncourse import datasets
-from nncourse.checks import describe, expect, task
+from nncourse.checks import describe, expect, probes, task
 from nncourse.checks.expect import measured_slopes
 
 HINTS = {
@@ -363,7 +363,7 @@ def test_a_node_used_twice_gets_both_shares(student, rng):
     a, b, c = rng.permutation([2, 3, 7])
     one = "That is the share from one use of n0. A node that is used twice gets both, added up."
     two_steps = Graph([a, b, c], [(multiply, 0, 1), (multiply, 0, 2), (add, 3, 4)])
-    mistakes = {one: b, f"{one} ": c}
+    mistakes = {one: b, f"{one} ": c}  # the space makes it a second key
     Recording(student, two_steps).expect_slopes([b + c, a, a], mistakes=mistakes)
     square = Graph([b], [(multiply, 0, 0)])
     Recording(student, square).expect_slopes([2 * b], mistakes={one: b})
@@ -398,8 +398,8 @@ def test_a_tape_can_be_asked_again_and_about_any_node(student, rng):
             "The slopes of the first call were added in again. Start each call afresh.": (
                 first[0] + slopes[0]
             ),
-            "The first call was right, but this one gave 0. Keep the steps as they were.": np.zeros(
-                3
+            "The first call was right, but this one gave 0. Keep the steps as they were.": (
+                np.zeros(3)
             ),
             "That is the slope for the loss of the call before.": first[0],
         }
@@ -437,7 +437,7 @@ def test_the_tape_holds_the_whole_loss_of_a_network_on_digits(student, rng):
         for inputs, units in zip(sizes[:-1], sizes[1:], strict=True):
             weights += [rng.normal(0, 2 / np.sqrt(inputs), (inputs, units)), draw(rng, units)]
         *nodes, x_node, y_node, penalty_node = [
-            student.hold(probes_ex11.leaf, value) for value in (*weights, x, y, penalty)
+            student.hold(probes_ex11.Node, value) for value in (*weights, x, y, penalty)
         ]
         tape = student.hold(probes_ex11.Tape)
         loss = student.network_loss(tape, nodes, x_node, y_node, penalty_node)
@@ -490,18 +490,20 @@ def corrected(history, keep):
 
 
 def expect_moves(student, kind, settings, directions):
-    """`directions(slopes, *settings)` gives the last move over -rate, and known wrong ones."""
+    """Follow two optimizers for five steps: one with its defaults, and one with `settings`.
+
+    A step changes the weight by -rate times a direction. From all the slopes so far,
+    `directions(slopes, *settings)` gives the right direction, and a dict of known wrong ones.
+    """
     rng, rate = student.rng, round(student.rng.uniform(0.2, 0.6), 2)
-    # The first two take turns, so that anything that they share shows up.
+    # The two take turns, so that anything that they share shows up.
     optimizers = [(kind(rate), (), (2, 3)), (kind(rate, *settings), settings, (4,))]
     histories = [[], []]
     for count in range(1, 6):
         for (optimizer, given, shape), slopes in zip(optimizers, histories, strict=True):
             slopes.append(draw(rng, shape) * 3)
-            weight, name = (
-                draw(rng, shape),
-                f"{kind.__name__}({', '.join(map(str, [rate, *given]))})",
-            )
+            weight = draw(rng, shape)
+            name = f"{kind.__name__}({', '.join(map(str, [rate, *given]))})"
             result = optimizer.step(weight.copy(), slopes[-1])
             assert result is not None, "`step` returned None; expected the new weight."
             result = expect.array(result, shape, "The new weight")
@@ -646,7 +648,7 @@ def test_each_batch_moves_every_weight_by_its_own_optimizer(student, rng):
     result = student.train(gradients, weights, optimizers, x, y, epochs, size, rng)
     last, losses = expect.parts(result, "weights", "losses")
 
-    calls = student.probe(probes_ex11.calls_of, gradients)
+    calls = student.probe(probes.attribute, gradients, "calls")
     sizes = [len(call[1]) for call in calls]
     assert sizes == [10, 10, 3] * epochs, (
         f"`gradients` was given batches of sizes {sizes[:12]}; expected {[10, 10, 3] * epochs}, "
@@ -716,7 +718,7 @@ def accuracy_on_unseen_digits(student):
     x, y = (student.hold(probes_ex11.digits, part) for part in (0, 1))
     weights = student.learn_digits(gradients, x, y, student.rng)
     expect_network(weights, "The result")
-    rows = student.probe(probes_ex11.rows_used, gradients)
+    rows = student.probe(probes.attribute, gradients, "rows")
     assert rows <= ROWS, f"`gradients` was given {rows:,} rows in all; the budget is {ROWS:,}."
     x_test, y_test = datasets.load_mnist_rows()[1]
     scores = probes_ex11.layer_outputs([w.astype("float32") for w in weights], x_test)[-1]

@@ -96,7 +96,9 @@ def expect_rule(function, cases, rule, mistakes):
 
 
 def places(size, window, stride, padding):
-    return sum(start + window <= size + padding for start in range(-padding, size + 9, stride))
+    return sum(
+        start + window <= size + padding for start in range(-padding, size + padding, stride)
+    )
 
 
 @task("output_size", points=1)
@@ -178,7 +180,7 @@ def test_the_filter_responds_to_upright_edges_alone(student):
 
 
 def listed(values):
-    return ", ".join(f"{value + 0:.3g}" for value in values.round(9))
+    return ", ".join(f"{value + 0:.3g}" for value in values.round(9))  # + 0 turns -0 into 0
 
 
 @task("conv_layer", points=2)
@@ -279,6 +281,11 @@ def test_the_summary_says_what_but_not_where(student, rng):
 
 
 def parameters(filters, biases=(1, 1), deep=True, side=lambda n: places(n - 2, 2, 2, 0), dense=1):
+    """The right count. Each further argument is there to be changed, to give a known wrong one.
+
+    `biases` is how many a filter and an output have, `deep` whether a filter covers every channel,
+    `side` what one round does to the maps' side, and `dense` the number of Dense layers, 1 or 0.
+    """
     shapes, size = [], 28
     for before, count in zip([1, *filters], filters, strict=False):
         shapes += [(3, 3, before if deep else 1, count), (biases[0], count)]
