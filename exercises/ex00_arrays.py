@@ -5,7 +5,7 @@ Time: about 60 minutes. Check your work with `make arrays`, or `nncourse check a
 The chapter, with pictures, is docs/lessons/ex00_arrays.html in your folder (.md on GitHub).
 
 If you know NumPy, you may skip this lesson: no other needs its code. Open ex01_perceptron.py, and
-save it to make the course move there. To be sure, try the questions after the tasks first.
+save it to make the course move there. Not sure? Try the questions that follow the tasks.
 
 Every lesson works in the same way:
 
@@ -18,7 +18,8 @@ Every lesson works in the same way:
    it prints. If the course is watching your files, they run as you save. If not, run `make arrays`.
    Each task is *passed*, *failed* (with the reason), *todo* (not begun) or *blocked* (waiting for
    another task). Check as often as you like: it costs no marks.
-4. Stuck? Press h there, or run `make hint-arrays`. Ask again for a stronger *hint*. These are free.
+4. Stuck? Press h in the terminal that is watching, or run `make hint-arrays`. Ask again for a
+   stronger *hint*. These are free.
 5. When all have passed, press r, or run `make run-arrays`, to draw pictures into the folder
    `plots`. Then try the experiments at the end of the file.
 

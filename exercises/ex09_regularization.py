@@ -184,7 +184,14 @@ def validation_curve(model: keras.Model, training: tuple, validation: tuple) -> 
 
     model.compile(optimizer=OPTIMIZER, loss=model.loss)
     note = keras.callbacks.LambdaCallback(on_epoch_end=note_loss)
-    model.fit(*training, 128, 20, validation_data=validation, callbacks=[note], verbose=0)
+    model.fit(
+        *training,
+        epochs=20,
+        batch_size=128,
+        validation_data=validation,
+        callbacks=[note],
+        verbose=0,
+    )
     return curve
 
 
@@ -222,13 +229,14 @@ def plot_comparison(runs: dict[str, np.ndarray]) -> None:
 
 def plot_dropout() -> None:
     rng = np.random.default_rng()
-    a = rng.uniform(0.3, 1, (8, 16))
+    a = rng.uniform(0.3, 1, (2000, 16))  # so many rows that luck hardly moves the mean
     figure, panels = plt.subplots(1, 3, figsize=(11, 2.4), sharey=True)
     for axes, rate in zip(panels, (0.0, 0.2, 0.5), strict=True):
         dropped = dropout(a, rate, rng, True)
-        axes.imshow(dropped, cmap="Blues", vmin=0, vmax=2)
+        axes.imshow(dropped[:8], cmap="Blues", vmin=0, vmax=2)
         axes.set(title=f"rate {rate}: mean {np.mean(dropped):.2f}", xlabel="unit", xticks=[])
     panels[0].set(ylabel="review", yticks=[])
+    figure.suptitle(f"The first 8 of {len(a):,} rows. Dropout keeps the mean of them all")
     plots.save(figure, "ex09_dropout")
 
 

@@ -13,7 +13,8 @@ Every lesson works in the same way:
 3. If the course is watching your files, it checks them as you save. If not, run `make perceptron`.
    Each task is *passed*, *failed* (with the reason), *todo* (not begun) or *blocked* (waiting for
    another task). Check as often as you like: it costs no marks.
-4. Stuck? Press h there, or run `make hint-perceptron`. Ask again for a stronger hint.
+4. Stuck? Press h in the terminal that is watching, or run `make hint-perceptron`. Ask again for a
+   stronger hint.
 5. When all have passed, press r, or run `make run-perceptron`, to draw pictures into the folder
    `plots`. Then answer the questions, and test your answers with the experiments at the end.
 
@@ -205,6 +206,8 @@ def draw(axes, weights: np.ndarray, bias: float, x: np.ndarray, y: np.ndarray, s
     axes.contourf(ticks, ticks, answers, [-0.5, 0.5, 1.5], colors=["#dbe9f6", "#fde5cc"])
     if weights[1] != 0:
         axes.plot(ticks, boundary(weights, bias, ticks), color="black")
+    elif weights[0] != 0:  # an upright line, which `boundary` cannot give
+        axes.axvline(-bias / weights[0], color="black")
     axes.scatter(*x[y == 0].T, color="tab:blue", marker="o", label="target 0")
     axes.scatter(*x[y == 1].T, color="tab:orange", marker="^", label="target 1")
     axes.set(xlim=span, ylim=span, xlabel="x1", ylabel="x2", aspect="equal")

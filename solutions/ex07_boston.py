@@ -110,7 +110,8 @@ def cross_validate(x: np.ndarray, y: np.ndarray, k: int, epochs: int) -> np.ndar
     for train, validation in k_fold_indices(len(x), k):
         x_train, x_val = standardize(x[train], x[validation])
         model = build_model(x.shape[1])
-        # A history's keys copy the metric's spelling. This line works with any `build_model`.
+        # The History's key is "val_mae" only if the metric was spelled "mae". Compiling again
+        # makes sure of that, however `build_model` spells it.
         model.compile(model.optimizer, model.loss, metrics=["mae"])
         history = model.fit(
             x_train,
