@@ -52,12 +52,14 @@ def test_the_place_of_a_slip_is_found(toy_launcher, old, new, lead):
 
 
 @pytest.mark.parametrize(
-    ("call", "words"), [("sum(axis=1)", "keepdims"), ("sum(axis=2, keepdims=True)", "axis=2")]
+    ("call", "words"),
+    [("sum(axis=1)", "drops its axis"), ("sum(axis=2, keepdims=True)", "`axis=2` does harm")],
 )
 def test_a_lost_axis_is_told_from_a_wrong_one(toy_launcher, call, words):
     code = f"def square(x):\n    t = np.full((1, x), x).{call}\n    return int(t[0, 0])"
     code += "\nimport numpy as np"
-    assert words in graded(toy_launcher, code).tasks[1].message.partition(leads.PROOF)[0]
+    lead = graded(toy_launcher, code).tasks[1].message.partition("\n")[0]
+    assert words in lead and lead.endswith(leads.PROOF)
 
 
 def test_a_lead_changes_nothing_but_the_words_of_its_task(toy_launcher):
@@ -79,6 +81,12 @@ def test_a_negative_number_is_changed_but_never_wrapped():
     edits = list(chain(editor.simplest(), editor.others()))
     assert any("g((1), x)" in edit.lines[-1] for edit in edits)
     assert not any("`-1` must be inside a list" in edit.words for edit in edits)
+
+
+def test_a_missing_length_is_named_alike_where_the_code_calls_len_elsewhere():
+    editor = Editor("def f(x, y):\n    return len(x) + y")
+    said = [edit.words for edit in editor.others() if "(len((y)))" in edit.lines[-1]]
+    assert said == ["in `len(x) + y`, `y` is used itself, where its length is needed."]
 
 
 def test_an_edit_that_never_ends_is_passed_over(toy_launcher):

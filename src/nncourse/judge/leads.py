@@ -23,7 +23,8 @@ from nncourse.judge.outcome import Outcome
 from nncourse.reading.statements import Statement
 
 SEARCH_SECONDS = 0.7  # of CPU time, for all the tasks of a lesson
-SECOND_OPINION_SECONDS = 0.15  # where the check has named a cause, as two slips can give one value
+# If the check has named a cause, a short search still runs: two slips can give one wrong value.
+SECOND_OPINION_SECONDS = 0.15
 SLOW_CHECK_SECONDS = 0.1  # with a slower one, too few edits could be tried
 STOP_SECONDS = 1  # for an edit that does not come back
 PROOF = "With only that changed, this failure goes away."
@@ -33,7 +34,10 @@ Trial = tuple[str, Callable[[Student], object]]  # a check's name, and its body
 def with_leads(
     outcomes: list[Outcome], quick: Mapping[str, list[Trial]], connection: Connection, seed: int
 ) -> list[Outcome]:
-    """`quick` has the checks that may be run again, for each failed task. Spoils the worker."""
+    """`quick` has the checks that may be run again, for each failed task.
+
+    Edited code is left in the worker, so nothing may be marked on this connection afterwards.
+    """
     finder, explained = LeadFinder(connection, Terms(seed, 0, (), {})), []
     heard = list(connection.notes), list(connection.concerns)
     for outcome in outcomes:
@@ -45,7 +49,7 @@ def with_leads(
             if definition and (lead := finder.lead(definition, trials)):
                 outcome = replace(outcome, message=f"{lead}\n{outcome.message}")
         explained.append(outcome)
-    connection.notes, connection.concerns = heard  # what an edit did, the student did not
+    connection.notes, connection.concerns = heard  # drop those that the edits gave rise to
     return explained
 
 

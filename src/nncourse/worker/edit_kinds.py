@@ -1,11 +1,13 @@
 """The kinds of small edit that undo a beginner's slips, and what each says about the code.
 
-The words point at the slip, and leave the new code to the student.
+A kind is a function of one node of the student's code. It yields each piece of code that might
+stand in the node's place, with what to tell the student if the checks then pass. The words point
+at the slip, and leave the new code to the student.
 """
 
 import ast
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
@@ -16,6 +18,8 @@ SYMBOLS: dict[type, str] = {
     **{ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!="},
     **{ast.Is: "is", ast.IsNot: "is not", ast.In: "in", ast.NotIn: "not in"},
 }
+OPERATORS = {symbol: kind for kind, symbol in SYMBOLS.items()}
+# Each string is a family: any of its words may have been written for any other.
 CONFUSED_OPERATORS = ["+ - * / // @ **", "^ **", "% //", "& |", "and or", "> >= < <="]
 CONFUSED_OPERATORS += ["== !=", "is ==", "in =="]
 CONFUSED_FUNCTIONS = [
@@ -26,9 +30,8 @@ CONFUSED_FUNCTIONS = [
     *["exp log log2 log10 tanh tan sqrt square abs", "floor ceil round", "keys values items"],
     *["stack concatenate hstack vstack column_stack", "tile repeat", "reshape transpose"],
 ]
-AXES = ("axis=0", "axis=1", "axis=-1")
 HAVE_AXES = {*CONFUSED_FUNCTIONS[0].split(), "stack", "concatenate", "norm", "softmax", "repeat"}
-# What may have been left out round a value, which is `_`.
+# Forms of code to try in place of a value. `_` is the value, and NAME is each name in turn.
 LIKELY_STEPS = {
     "-_": "has the wrong sign",
     "_.T": "has its rows and columns the wrong way round",
@@ -77,6 +80,10 @@ LOOPS = {
     "_.items()": "gives only its keys. See a dict's `items`",
     "list(_)[::-1]": "is gone through in the opposite order to the one that is needed",
 }
+TERMS = {f"_ {symbol} NAME": "leaves out `NAME`" for symbol in "*+-/@"} | {
+    "_[NAME]": "is used whole, where `NAME` should pick from it",
+    "_ / len(NAME)": "is not divided by a count",
+}
 Changes = Iterator[tuple[str, str]]  # the code to put in a node's place, and what that says
 
 
@@ -86,18 +93,16 @@ class Scope:
     def __init__(
         self, function: ast.FunctionDef, definition: ast.stmt, documented: list[str]
     ) -> None:
-        """`documented` are the numbers in the docstrings."""
+        """`documented` are the numbers in the docstrings, as text."""
         names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
         given = [argument.arg for argument in function.args.args if argument.arg != "self"]
         made = [name.id for name in names if isinstance(name.ctx, ast.Store)]
-        kept = [text(node) for node in ast.walk(definition) if _is_kept(node)]
+        kept = [text(node) for node in ast.walk(definition) if _sets_self(node)]
         read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
-        calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)]
+        called = [node.func for node in ast.walk(function) if isinstance(node, ast.Call)]
         self.variables = list(dict.fromkeys([*given, *made, *kept]))
         self.unused = [name for name in dict.fromkeys([*given, *made]) if name not in read]
-        self.functions = list(
-            dict.fromkeys(call.func.id for call in calls if isinstance(call.func, ast.Name))
-        )
+        self.functions = list(dict.fromkeys(f.id for f in called if isinstance(f, ast.Name)))
         self.documented = documented
         self.looped_over = [getattr(node, "iter", None) for node in ast.walk(function)]
 
@@ -115,7 +120,7 @@ def shown(node: ast.AST) -> str:
     return f"`{code if len(code) < 70 else code[:66] + '...'}`"
 
 
-def _is_kept(node: ast.AST) -> bool:
+def _sets_self(node: ast.AST) -> bool:
     match node:
         case ast.Attribute(ast.Name("self"), _, ast.Store()):
             return True
@@ -123,12 +128,14 @@ def _is_kept(node: ast.AST) -> bool:
 
 
 def _is_value(node: ast.AST) -> bool:
+    """An expression that is worked out: neither a literal, nor the left side of `=`."""
     is_target = isinstance(getattr(node, "ctx", None), ast.Store)
     is_literal = isinstance(node.operand if isinstance(node, ast.UnaryOp) else node, ast.Constant)
     return isinstance(node, ast.expr) and not is_target and not is_literal
 
 
 def _having(node: ast.AST, **fields: object) -> str:
+    """The node's code, with these fields changed. A field that it does not have is ignored."""
     changed = copy.copy(node)
     vars(changed).update(fields)
     return ast.unparse(changed)
@@ -144,29 +151,26 @@ def _others(word: str, families: list[str]) -> list[str]:
     return [other for other in dict.fromkeys(related) if other != word]
 
 
-def _filled(steps: dict[str, str], node: ast.AST) -> Changes:
-    code, name = f"({text(node)})", shown(node)
-    for step, words in steps.items():
-        before, _, after = step.rpartition("_")
-        yield before + code + after, f"{name} {words}."
+def _filled(forms: dict[str, str], node: ast.AST, names: Sequence[str] = ("",)) -> Changes:
+    for name in names:
+        for form, words in forms.items():
+            code = f"({text(node)})".join(p.replace("NAME", name) for p in form.rsplit("_", 1))
+            yield code, f"{shown(node)} {words.replace('NAME', name)}."
 
 
 def operators(node: ast.AST, _: Scope) -> Changes:
     match node:
         case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.BoolOp(op=op) | ast.Compare(ops=[op]):
             symbol = SYMBOLS.get(type(op), "")
-            kinds = {sign: kind for kind, sign in SYMBOLS.items()}
             for other in _others(symbol, CONFUSED_OPERATORS):
                 if _is_sensible(other, getattr(node, "right", node)):
-                    code = _having(node, op=kinds[other](), ops=[kinds[other]()])
+                    code = _having(node, op=OPERATORS[other](), ops=[OPERATORS[other]()])
                     yield code, f"`{symbol}` is not the operator that {shown(node)} needs."
-    match node:
-        case ast.BoolOp(op, values):
-            joined = (" & " if isinstance(op, ast.And) else " | ").join(
-                f"({text(value)})" for value in values
-            )
-            yield joined, f"`{SYMBOLS[type(op)]}` cannot join two arrays entry by entry."
-            yield ", ".join(map(text, values)), "to give two values, put a comma between them."
+    if isinstance(node, ast.BoolOp):
+        word, parts = SYMBOLS[type(node.op)], [f"({text(value)})" for value in node.values]
+        joined = ("&" if word == "and" else "|").join(parts)
+        yield joined, f"`{word}` cannot join two arrays entry by entry."
+        yield ", ".join(parts), "to give two values, put a comma between them."
 
 
 def _is_sensible(symbol: str, right: ast.AST) -> bool:
@@ -224,9 +228,10 @@ def call_brackets(node: ast.AST, _: Scope) -> Changes:
             words = f"{shown(function)} takes {shown(first)} and {shown(second)} as one argument, "
             words += "so they need brackets of their own."
             yield _having(node, args=[ast.Tuple(parts)]), words
-            yield _having(node, args=[ast.Tuple([first, second]), *rest]), words
-            words = f"the last two arguments of {shown(function)} need brackets of their own."
-            yield _having(node, args=[*parts[:-2], ast.Tuple(parts[-2:])]), words
+            if rest:
+                yield _having(node, args=[ast.Tuple([first, second]), *rest]), words
+                words = f"the last two arguments of {shown(function)} need brackets of their own."
+                yield _having(node, args=[*parts[:-2], ast.Tuple(parts[-2:])]), words
         case ast.Subscript(function, given) if _is_value(node):
             words = f"{shown(function)} is a function, so it takes round brackets."
             yield f"{text(function)}({text(given).removeprefix('(').removesuffix(')')})", words
@@ -301,10 +306,9 @@ def axes(node: ast.AST, _: Scope) -> Changes:
         has_axis = len(others) < len(keywords)
         words = "works along the wrong axis" if has_axis else "is not told which axis to work along"
         if has_axis:
-            yield _having(node, keywords=others), f"{shown(node)} should cover all the axes."
             dropped = "drops its axis, so the result lines up wrongly. See `keepdims`"
             yield _having(node, keywords=[*keywords, keeping]), f"{shown(node)} {dropped}."
-        for axis in AXES:
+        for axis in ("axis=0", "axis=1", "axis=-1"):
             for added in ([_raw(axis)], [_raw(axis), keeping]):
                 yield _having(node, keywords=[*others, *added]), f"{shown(node)} {words}."
 
@@ -394,19 +398,17 @@ def surplus(node: ast.AST, _: Scope) -> Changes:
 def unused_names(node: ast.AST, scope: Scope) -> Changes:
     """A variable that nothing reads is the likeliest one to be missing somewhere."""
     if _is_value(node) or isinstance(node, ast.Constant):
-        for name in scope.unused:
-            yield name, f"{shown(node)} stands where `{name}` is needed, which nothing uses."
+        words = "stands where `NAME` is needed, which nothing uses"
+        yield from _filled({"NAME": words}, node, scope.unused)
     if _is_value(node):
-        for name in scope.unused:
-            yield from _with_term(node, name)
+        yield from _filled(TERMS, node, scope.unused)
 
 
 def other_names(node: ast.AST, scope: Scope) -> Changes:
-    if _is_value(node) and isinstance(node, ast.Name | ast.Attribute):
-        own = text(node)
-        for name in scope.variables if own in scope.variables else ():
-            if name != own:
-                yield name, f"`{own}` is not the variable that is needed in this place."
+    if _is_value(node) and text(node) in scope.variables:
+        others = [name for name in scope.variables if name != text(node)]
+        words = "is not the variable that is needed in this place"
+        yield from _filled({"NAME": words}, node, others)
 
 
 def other_targets(node: ast.AST, scope: Scope) -> Changes:
@@ -438,9 +440,9 @@ def missing_arguments(node: ast.AST, scope: Scope) -> Changes:
 
 def fixed_numbers(node: ast.AST, scope: Scope) -> Changes:
     if isinstance(node, ast.Constant) and type(node.value) in (int, float):
-        for name in scope.variables:
-            for code in (name, f"len({name})", f"{name}.shape[1]"):
-                yield code, f"{shown(node)} is fixed, where the number must come from `{name}`."
+        forms = ["NAME", "len(NAME)", "NAME.shape[1]"]
+        words = "is fixed, where the number must come from `NAME`"
+        yield from _filled(dict.fromkeys(forms, words), node, scope.variables)
 
 
 def likely_steps(node: ast.AST, _: Scope) -> Changes:
@@ -450,21 +452,14 @@ def likely_steps(node: ast.AST, _: Scope) -> Changes:
 
 def other_steps(node: ast.AST, scope: Scope) -> Changes:
     if _is_value(node):
-        own = {f"{name}(_)": f"has not been through `{name}`" for name in scope.functions}
-        yield from _filled(OTHER_STEPS | own, node)
+        yield from _filled(OTHER_STEPS, node)
+        own = [name for name in scope.functions if f"{name}(_)" not in OTHER_STEPS]
+        yield from _filled({"NAME(_)": "has not been through `NAME`"}, node, own)
 
 
 def missing_terms(node: ast.AST, scope: Scope) -> Changes:
-    for name in scope.variables if _is_value(node) else ():
-        yield from _with_term(node, name)
-
-
-def _with_term(node: ast.AST, name: str) -> Changes:
-    code, part = text(node), shown(node)
-    for symbol in "*+-/@":
-        yield f"({code}) {symbol} {name}", f"{part} leaves out `{name}`."
-    yield f"({code})[{name}]", f"{part} is used whole, where `{name}` should pick from it."
-    yield f"({code}) / len({name})", f"{part} is not divided by a count."
+    if _is_value(node):
+        yield from _filled(TERMS, node, [v for v in scope.variables if v not in scope.unused])
 
 
 # In the order in which they are tried.

@@ -15,7 +15,7 @@ from nncourse.worker import edit_kinds
 from nncourse.worker.edit_kinds import Kind, Scope, shown, text
 
 INDENT = "    "
-MAX_ALIKE = 4
+MAX_ALIKE = 4  # of the sites that allow one same change, how many are tried in pairs
 Site = ast.expr | ast.stmt
 
 
@@ -27,7 +27,7 @@ class Edit(NamedTuple):
 
 class Editor:
     def __init__(self, code: str, first_line: int = 0) -> None:
-        """`first_line` is edited before the other lines."""
+        """`first_line`, where the code raised, is edited before the others. 0 is no line."""
         written, documented = ast.parse(code), []
         for node in ast.walk(written):
             if isinstance(node, DEFINITIONS) and (said := ast.get_docstring(node)):

@@ -21,7 +21,8 @@ from nncourse.worker.edits import Edit, Editor
 
 EDIT_SECONDS = 0.1  # for the loops of one edit, its checks included
 WIDEST_TOLERANCE = 1e-3  # of any check
-SLOW_SECONDS, MAX_SLOW_EDITS = 0.03, 3  # as when each builds a model: not worth the wait
+# The search is given up after a few slow edits, as when each one builds a model.
+SLOW_SECONDS, MAX_SLOW_EDITS = 0.03, 3
 LOOP = re.compile(r"^(\s*(?:for .+? in|while)) (.+):$")
 
 
@@ -102,10 +103,11 @@ class Repairer:
 
 
 def _in_turn(editor: Editor, knows_shift: bool) -> Iterator[tuple[Edit, bool]]:
-    """Each edit, and whether it must move a number of the result by just what was lacking.
+    """Each edit, and whether it must move some number in the result by the search's `shift`.
 
-    That test rules out nearly all the wrong edits. But the check may have worked its number out
-    from the result, so the simplest edits are also tried without it.
+    The shift is how far off the check found a number to be, so that test rules out nearly all the
+    wrong edits. But the check may have compared something derived from the result, such as its
+    mean, so the simplest edits are also tried without the test.
     """
     yield from ((edit, knows_shift) for edit in chain(editor.simplest(), editor.of_names()))
     if knows_shift:
@@ -120,7 +122,7 @@ def _timed_loop(loop: re.Match[str]) -> str:
 
 
 def _numbers(results: list[bytes]) -> np.ndarray:
-    """All that the packed results hold, in one flat array."""
+    """The numbers in the packed results and in their lists and tuples, as one flat array."""
     found, pending = [np.zeros(0)], [wire.unpack(result, lambda *_: None) for result in results]
     while pending:
         if isinstance(value := pending.pop(), list | tuple):
