@@ -5,6 +5,11 @@ import pytest
 import toy
 
 from nncourse.checks import expect, models
+from nncourse.judge.blame import todo
+from nncourse.judge.slips import slips
+from nncourse.output.terminal import verb
+from nncourse.reading.answer import read_statements
+from nncourse.results import TaskResult
 from nncourse.wire import Handle
 
 START = "import numpy as np\ndef helper(x): return x\n"
@@ -64,6 +69,10 @@ def told(launcher, body, start=START):
         ("for v in values:\n    out = [v]\nreturn out", "only the last value is kept"),
         ("n = 0\nwhile n < 3:\n    if values: break\nreturn values", "nothing in this loop"),
         ("2 * values[0]", "neither keeps it nor returns it"),
+        ("return np.random.default_rng().shuffle(values)", "`shuffle` works in place"),
+        ("return np.random.shuffle(len(values))", "`shuffle` works in place"),
+        ("return keras.Input((1,))", "Add `import keras` at the top."),
+        ("import pandas\ns = pandas.Series([])\nreturn s[7]", "s is a Series (0,)."),
     ],
 )
 def test_a_slip_is_named(toy_launcher, body, words):
@@ -80,6 +89,9 @@ def test_a_slip_is_named(toy_launcher, body, words):
         "Big = 3\nreturn [Big * v for v in values]",
         "n = 0\nwhile n < 3:\n    n += 1\nfor v in values:\n    n = n + v\nreturn [n]",
         "helper = lambda x: x\nreturn helper(values)",
+        "left = list(values)\nwhile left:\n    left.pop()\nreturn values",
+        "left = list(values)\nwhile left:\n    del left[0]\nreturn values",
+        "def lower(w):\n    w -= 1\nlower(np.ones(2))\nreturn values",
     ],
 )
 def test_sound_code_is_not_blamed_for_a_wrong_result(toy_launcher, body):
@@ -105,6 +117,20 @@ def test_sound_code_is_not_blamed_for_a_wrong_result(toy_launcher, body):
 )
 def test_a_slip_in_keras_is_named(toy_launcher, body, words):
     assert words in told(toy_launcher, body, KERAS)
+
+
+@pytest.mark.parametrize(
+    "call", ["rows.shuffle(1000)", "rows.shuffle(len(x))", "tf.random.shuffle(rows)"]
+)
+def test_tensorflows_shuffles_are_not_said_to_work_in_place(call):
+    [definition] = read_statements("a.py", f"def f(rows, x):\n    return {call}".encode())
+    assert slips(definition, (), gave_none=False) == []
+
+
+def test_a_task_is_to_be_written_whatever_its_name_holds():
+    message = todo("recommend").message
+    task = TaskResult(name="recommend", status="todo", score=0, max_score=1, message=message)
+    assert verb(task) == "write"
 
 
 def test_a_product_without_its_star_is_named(toy_launcher):

@@ -12,6 +12,7 @@ LIBRARY_DETAIL = re.compile(
     re.DOTALL,
 )
 
+# The first pattern that is found in the error, or in the values on its line, gives the advice.
 ADVICE = {
     r"not recognized: \{'lr'": "Today this is spelled `learning_rate=`, not `lr=`.",
     r"predict_classes|predict_proba": (
@@ -219,10 +220,12 @@ def explain(failure: Failure, advises: bool = True) -> str:
         if "The truth value of" in error and failure.trace:
             line = failure.trace[-1]
             advice[:0] = [words for code, words in ONE_TRUTH.items() if re.search(code, line)]
+        # A guess at a misspelt name takes the place of any advice but that about an old API.
         if failure.suggestion and (not advice or not advice[0].startswith(("Today", "The rate"))):
             advice = [failure.suggestion[:200]]
             error = error.partition("\n")[0] if failure.kind == "AttributeError" else error
-        text = "\n".join(filter(None, [_shortened(error), failure.values[:300], *advice[:advises]]))
+        best = advice[0] if advice and advises else ""
+        text = "\n".join(filter(None, [_shortened(error), failure.values[:300], best]))
     return "\n".join([*(line[:200] for line in failure.trace[-4:]), text])
 
 

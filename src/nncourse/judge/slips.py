@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 
 from nncourse.reading.statements import Statement, parse
 
-IN_PLACE = {"append", "extend", "insert", "reverse", "shuffle", "fill", "compile", "set_weights"}
+IN_PLACE = {"append", "extend", "insert", "reverse", "fill", "compile", "set_weights"}
 IN_PLACE |= {"summary", "show"}
 IN_PLACE |= {"sort", "add"}  # these also name functions of NumPy's that give a value
 LIBRARIES = {"np", "numpy", "ops", "tf", "keras", "layers", "re", "math", "char"}
@@ -44,9 +44,12 @@ def loose_ends(definition: Statement) -> list[str]:
             continue  # a method that is not written yet, or that has nothing to do
         read = _names(function, ast.Load)
         read |= {"self", "_", "history"}  # tutorials keep what `fit` returns, needed or not
+        # `w -= step` changes the caller's array, so it is a use of the argument `w`.
+        changed = (node.target for node in ast.walk(function) if isinstance(node, ast.AugAssign))
+        used = read | set(map(ast.unparse, changed))
         for node in ast.walk(function):
             match node:
-                case ast.arg(name) if name not in read and node in function.args.args:
+                case ast.arg(name) if name not in used and node in function.args.args:
                     found.append((node, f"the argument `{name}` is never used."))
                 case ast.Assign([ast.Name(name)]) if name not in read:
                     found.append((node, f"`{name}` is given a value, but is never used."))
@@ -101,7 +104,7 @@ def _loops_that_forget(function: ast.FunctionDef) -> Iterator[Slip]:
             parts = (ast.Compare, ast.cmpop, ast.Name, ast.Load, ast.Constant)
             is_plain = all(isinstance(node, parts) for node in ast.walk(loop.test))
             tested = _names(loop.test, ast.Load)
-            if is_plain and tested and not tested & _names(loop, ast.Store):
+            if is_plain and tested and not tested & _changed_names(loop):
                 yield loop, f"nothing in this loop changes `{ast.unparse(loop.test)}`."
         elif not any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop)):
             read_later = _names(function, ast.Load) - _names(loop, ast.Load)
@@ -114,16 +117,37 @@ def _names(code: ast.AST, use: type[ast.expr_context]) -> set[str]:
     return {n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
 
 
+def _changed_names(code: ast.AST) -> set[str]:
+    """Those that are given a value, or that may change in place, as by `a.pop()` or `del a[0]`."""
+    changed = _names(code, ast.Store)
+    for node in ast.walk(code):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(name))) | ast.Subscript(
+                ast.Name(name), ctx=ast.Store() | ast.Del()
+            ):
+                changed.add(name)
+    return changed
+
+
 def _results_that_are_none(function: ast.FunctionDef) -> Iterator[Slip]:
     for node in ast.walk(function):
         match getattr(node, "value", None) if isinstance(node, ast.Assign | ast.Return) else None:
-            case ast.Call(ast.Attribute(owner, method)) if method in IN_PLACE and (
-                method == "shuffle" or ast.unparse(owner).rpartition(".")[2] not in LIBRARIES
+            case ast.Call(ast.Attribute(owner, method), given) if _works_in_place(
+                ast.unparse(owner), method, given
             ):
                 words = f"`{method}` works in place and gives None, which this line keeps."
                 yield node, f"{words} Call it on a line of its own."
             case ast.Call(ast.Name("print")):
                 yield node, "`print` shows a value but gives None. Return the value itself."
+
+
+def _works_in_place(owner: str, method: str, arguments: list[ast.expr]) -> bool:
+    if method != "shuffle":
+        return method in IN_PLACE and owner.rpartition(".")[2] not in LIBRARIES
+    # TensorFlow's shuffles give a result. That of a dataset is known by the size that it takes.
+    takes_size = any(_is_number(a) or ast.unparse(a).startswith("len(") for a in arguments[:1])
+    is_dataset = takes_size and not re.search("rng|random|gen", owner)
+    return not (is_dataset or owner.startswith(("tf.", "keras.")))
 
 
 def _hidden_functions(function: ast.FunctionDef, functions: Collection[str]) -> Iterator[Slip]:

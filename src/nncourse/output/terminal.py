@@ -109,7 +109,7 @@ def print_lesson(lesson: Lesson, result: LessonResult, folder: Path) -> None:
 def verb(task: TaskResult) -> str:
     if task.kind:
         return "answer"
-    if task.status == "todo" and "mend" not in task.message:
+    if task.status == "todo" and " mend " not in task.message:
         return "write"
     return "improve" if task.score else "mend"
 

@@ -30,7 +30,7 @@ REGISTRIES |= {"optimizer": "optimizers"}
 
 
 def values_on(line: str, frame: FrameType) -> str:
-    """'Here w is an array (4,), and n is 3.'"""
+    """The line's variables, as in 'Here w is an array (4,), n is 3.'"""
     visible, said = frame.f_globals | dict(frame.f_locals), []
     for name in dict.fromkeys(NAME.findall(STRING_OR_COMMENT.sub("", line))):
         if name in visible and not keyword.iskeyword(name) and (kind := _kind(visible[name])):
@@ -46,9 +46,8 @@ def _kind(value: Any) -> str:
     if type(value).__module__.startswith("tensorflow") and hasattr(value, "dtype"):
         return f"a tensor {tuple(value.shape)} of {value.dtype.name}"
     if type(value).__module__.startswith("pandas") and hasattr(value, "index"):
-        return (
-            f"a {type(value).__name__} {value.shape} whose first row is labelled {value.index[0]}"
-        )
+        label = f" whose first row is labelled {value.index[0]}" if len(value) else ""
+        return f"a {type(value).__name__} {value.shape}{label}"
     if type(value) in (list, tuple) and {*map(type, value)} == {np.ndarray} and len(value) < 7:
         return f"a {type(value).__name__} of arrays {', '.join(str(a.shape) for a in value)}"
     if type(value) in (list, tuple, dict):
@@ -61,7 +60,7 @@ def _kind(value: Any) -> str:
 
 
 def _keyword_meant(word: str, line: str, frame: FrameType) -> str:
-    """Among the parameters of all that the line calls."""
+    """Look for an unknown keyword among the parameters of every function that the line calls."""
     visible, known = frame.f_globals | dict(frame.f_locals), list[str]()
     for called in re.findall(r"(?<![\w.])([A-Za-z_][\w.]*)\(", line):
         first, *rest = called.split(".")
@@ -92,7 +91,8 @@ def name_meant(error: BaseException, frame: FrameType | None, line: str) -> str:
     if isinstance(error, NameError):
         known = [*frame.f_locals, *frame.f_globals, *frame.f_builtins] if frame else []
         if full := HOMES.get(name) or {"plt": "matplotlib.pyplot"}.get(name):
-            return f"Nothing has imported it. Add `import {full} as {name}` at the top."
+            spelling = name if full == name else f"{full} as {name}"
+            return f"Nothing has imported it. Add `import {spelling}` at the top."
         if name in ("numpy", "math", "random"):
             return f"Nothing has imported it under that name. Add `import {name}` at the top."
         if frame and len(name) == 1 and frame.f_code.co_names == (name,) and not frame.f_locals:
@@ -107,26 +107,20 @@ def name_meant(error: BaseException, frame: FrameType | None, line: str) -> str:
     for option in options:
         if option.lower() == name.lower():
             return f"Did you mean `{option}`? Capitals matter."
-    for spelling in (f"set_{name}", ELSEWHERE.get(name)):
-        if spelling in options:
-            return f"Did you mean `{spelling}`?"
+    for other in (f"set_{name}", ELSEWHERE.get(name)):
+        if other in options:
+            return f"Did you mean `{other}`?"
     if name in ("length", "len") and hasattr(owner, "__len__"):
         return "Did you mean the function `len(...)`?"
     if name in ("load", "load_model") and "load_weights" in options:
         return "Did you mean `keras.models.load_model(path)`?"
     if name == "append" and type(owner) is np.ndarray:
         return "Only a list has `append`. Collect in a list, and make it an array at the end."
-    if _kind(owner).startswith("a tensor") and hasattr(
-        homes.get("ops"), name.replace("astype", "cast")
-    ):
-        return (
-            f"A tensor has no such method. Use `ops.{name.replace('astype', 'cast')}(tensor, ...)`."
-        )
-    if (
-        owner is not None
-        and owner is instance
-        and not get_close_matches(name, options, 1, cutoff=0.85)
-    ):
+    operation = name.replace("astype", "cast")
+    if _kind(owner).startswith("a tensor") and hasattr(homes.get("ops"), operation):
+        return f"A tensor has no such method. Use `ops.{operation}(tensor, ...)`."
+    is_self = owner is not None and owner is instance
+    if is_self and not get_close_matches(name, options, 1, cutoff=0.85):
         return f"Nothing has set `self.{name}`. A method keeps a value only if it writes `self.`."
     if type(owner) in (list, tuple) and hasattr(np.ndarray, name):
         return f"Arrays have `{name}`, but this is a {type(owner).__name__}. `np.array` makes one."
