@@ -75,6 +75,17 @@ def test_hints_come_one_at_a_time_for_the_task_that_failed(nncourse, folder):
     assert "changed since checked" in nncourse("list", cwd=folder).stdout
 
 
+def test_a_hint_is_given_where_the_count_cannot_be_kept(nncourse, folder):
+    (folder / ".nncourse").write_text("a file, where a folder should go")
+    assert nncourse("hint", "toy", "square", cwd=folder).stdout.startswith("square\n\nHint 1 of 2")
+
+
+def test_a_task_without_hints_says_so(nncourse, folder):
+    checks = toy.CHECKS.replace('"square": ["a", "b"]', '"square": []')
+    (folder / "tests/lessons/test_ex01_toy.py").write_text(checks)
+    assert nncourse("hint", "toy", "square", cwd=folder).stdout == "square has no hints.\n"
+
+
 def test_running_a_stub_says_what_to_write(nncourse, course, tmp_path):
     lesson = course.lessons[0]
     (tmp_path / lesson.filename).write_bytes(stub(course, lesson))

@@ -27,6 +27,7 @@ from nncourse.datafiles import verify_data
 from nncourse.errors import UsageError
 from nncourse.handout.stubs import stub
 from nncourse.markers import BLOCK
+from nncourse.settings import UNTITLED, Settings
 from nncourse.student.folder import create, reset
 
 EXERCISE = f"exercises/{FIRST.filename}"
@@ -59,6 +60,12 @@ def test_answers_written_in_exercises_are_not_handed_on(tmp_path):
         create(source, tmp_path / name)
         source = Course(tmp_path / name)
         assert (source.root / EXERCISE).read_bytes() == stub(Course(tmp_path / "instructor"), FIRST)
+
+
+def test_a_title_is_kept_whole_though_it_begins_like_the_default(tmp_path):
+    settings = Settings(title=f"{UNTITLED}, week 1")
+    create(instructor(tmp_path / "instructor"), tmp_path / "new", settings=settings)
+    assert (tmp_path / "new/README.md").read_text().startswith("# Class results, week 1\n")
 
 
 def test_update_keeps_work_and_brings_corrections_and_lessons(nncourse, tmp_path):

@@ -15,6 +15,8 @@ from nncourse.handout.notebooks import notebook, write_notebooks
 from nncourse.handout.stubs import stub
 from nncourse.reading.answer import read_statements
 
+LOAD, DEFINE = "%load_ext nncourse.student.kernel", SOLVED.partition("if __name__")[0]
+
 
 def solved_notebook(course):
     """The notebook as issued, with each task's cell filled in."""
@@ -51,6 +53,12 @@ def test_each_notebook_is_valid_and_holds_exactly_its_stub(course):
         prose = "\n".join(cell.source for cell in made.cells if cell.cell_type == "markdown")
         assert "`make " not in prose and ".py" not in prose
         assert notebook(course, lesson) == notebook(course, lesson)
+
+
+def test_a_comment_may_begin_with_a_list_of_steps_for_a_terminal(tmp_path):
+    course = instructor(tmp_path)
+    append(course.solutions / FIRST.filename, "A = 1\n# 1. Type `make check`.\n#\n# That is all.")
+    assert nbformat.reads(notebook(course, FIRST).decode(), 4).cells[-1].source == "That is all."
 
 
 def test_a_solved_notebook_checks_plots_and_is_handed_in(nncourse, tmp_path):
@@ -93,10 +101,10 @@ def test_the_check_cell_grades_the_functions_as_last_run(tmp_path):
     made = solved_notebook(course)
     (course.notebooks / "my_maths.py").write_text(RIGHT_FIRES)
     cells = {
-        "load": "%load_ext nncourse.student.kernel",
+        "load": LOAD,
         "too soon": "%check perceptron",
         "unknown": "%check nonesuch",
-        "solve": SOLVED.partition("if __name__")[0],
+        "solve": DEFINE,
         "spoil": WRONG_FIRES,
         "failed": "%check perceptron",
         "hint": "%hint perceptron",
@@ -126,9 +134,6 @@ def said_by(course, **cells):
     return dict(zip(cells, execute(course, made), strict=True))
 
 
-LOAD, DEFINE = "%load_ext nncourse.student.kernel", SOLVED.partition("if __name__")[0]
-
-
 def test_advice_fits_what_has_been_run(tmp_path):
     course = student(tmp_path)
     interrupt = "import threading, _thread\nthreading.Timer(1, _thread.interrupt_main).start()"
@@ -150,17 +155,7 @@ def test_advice_fits_what_has_been_run(tmp_path):
     assert "passed" in said["one"] and "predict" not in said["one"]
     assert "All passed" in said["passed"] and "SyntaxError" not in said["passed"]
     assert said["hint"].startswith("All passed")
-    assert said["stopped"].split() == [
-        "Stopped",
-        "before",
-        "the",
-        "end,",
-        "so",
-        "there",
-        "is",
-        "no",
-        "verdict.",
-    ]
+    assert said["stopped"].strip() == "Stopped before the end, so there is no verdict."
 
 
 def test_a_check_counts_in_list_and_warns_if_the_saved_file_earns_less(nncourse, tmp_path):
@@ -234,7 +229,7 @@ def test_a_notebook_installs_the_course_from_a_pack_where_it_is_missing(nncourse
 def test_a_check_can_take_the_seed_from_an_instructors_feedback(tmp_path):
     course = student(tmp_path)
     wrong = "def predict(weights, bias, x): return x[:, 0]"
-    cells = ["%load_ext nncourse.student.kernel", SOLVED.partition("if __name__")[0], wrong]
+    cells = [LOAD, DEFINE, wrong]
     cells += [f"%check {FIRST.name} predict --seed {seed}" for seed in (0, 41)] + ["%check predict"]
     made = nbformat.v4.new_notebook(cells=list(map(new_code_cell, cells)))
     course.notebooks.mkdir()

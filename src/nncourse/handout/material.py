@@ -102,7 +102,7 @@ def handout(
         if lesson.chapter.is_file():
             files[f"docs/lessons/{lesson.stem}.html"] = page(lesson)
     settings = settings or Settings.of(course)
-    if title := settings.course or settings.title.replace(UNTITLED, ""):
+    if (title := settings.course or settings.title) not in ("", UNTITLED):
         files["README.md"] = titled(files["README.md"], title)
     return files
 

@@ -106,15 +106,11 @@ def _for_a_notebook(text: str) -> str:
     text = re.sub(r"`(make run-|nncourse run )\w+`", "`main()`", text)
     kept: list[str] = []
     for paragraph in text.split("\n\n"):
-        if (
-            FOR_A_TERMINAL.search(paragraph)
-            and paragraph.startswith("1. ")
-            and kept[-1].endswith(":")
-        ):
-            kept.pop()
-        elif FOR_A_TERMINAL.search(paragraph):
+        if not FOR_A_TERMINAL.search(paragraph):
+            kept.append(paragraph)
+        elif paragraph.startswith("1. ") and (not kept or kept[-1].endswith(":")):
+            del kept[-1:]  # the paragraph that introduced the list
+        else:
             sentences = re.split(r"(?<=[.?!])(?=\s+[A-Z(`])", paragraph)
             kept.append("".join(s for s in sentences if not FOR_A_TERMINAL.search(s)).strip())
-        else:
-            kept.append(paragraph)
     return "\n\n".join(filter(None, kept))

@@ -22,7 +22,7 @@ from nncourse.reading.statements import MAX_STATEMENTS
 from nncourse.results import LessonResult, TaskResult
 from nncourse.shelf import Shelf
 from nncourse.student.checking import Checker
-from nncourse.student.hints import next_hint
+from nncourse.student.hints import expect_task, next_hint
 from nncourse.student.progress import essence, remember
 from nncourse.student.quiet import import_keras
 from nncourse.student.unfinished import NAME, Attempts
@@ -114,9 +114,8 @@ class Magics:
         lesson = self._lesson or max(course.lessons, key=lambda each: len(names & each.tasks))
         if len(words) > 1 or (words and words[0] not in lesson.tasks):
             lesson, words = course.lesson(words[0]), words[1:]
-        if words and words[0] not in lesson.tasks:
-            tasks = ", ".join(lesson.tasks)
-            raise UsageError(f"{lesson.name} has no task {words[0]!r}. It has: {tasks}.")
+        if words:
+            expect_task(lesson, words[0])
         self._lesson = lesson
         return lesson, words[0] if words else ""
 
