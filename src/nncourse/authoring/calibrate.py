@@ -22,7 +22,7 @@ OPTIMIZERS = [("rmsprop", "RMSprop"), ("adam", "Adam")]
 
 
 def _open(result: LessonResult) -> list[TaskResult]:
-    """Those that are worth no points too: an instructor may give them some."""
+    """The tasks that did not pass, even those worth no points: an instructor may give some."""
     return [task for task in result.tasks if task.is_open]
 
 
@@ -116,7 +116,10 @@ class Calibration:
         return self._run("the solution", [Trial(self.lesson, answer)])[0]
 
     def _users_of(self, changed: str) -> set[str]:
-        """Checks are seeded one by one, so training that never calls `changed` cannot differ."""
+        """The tasks to train again for a variant of the task `changed`.
+
+        Each check has its own seed, so training that never calls `changed` cannot differ.
+        """
         return {changed} | {task.name for task in self._reference.tasks if changed in task.uses}
 
     def _mutant_trial(self, mutant: Variant, train: bool) -> Trial:

@@ -41,13 +41,14 @@ class Variant:
 
     def objection(self, result: LessonResult) -> str:
         """What is untrue in this verdict on the variant; empty if nothing is."""
+        others_may_be = ["passed", "pending"] + ([] if self.cause is None else ["blocked"])
         for task in result.tasks:
             if self.cause is not None and task.name == self.task:
                 if task.status != "failed" or self.cause.lower() not in task.message.lower():
                     return (
                         f"expected a failure naming {self.cause!r}; {task.status}: {task.message}"
                     )
-            elif task.status not in ("passed", "pending", "" if self.cause is None else "blocked"):
+            elif task.status not in others_may_be:
                 return f"{task.name} is {task.status}: {task.message}"
         return ""
 

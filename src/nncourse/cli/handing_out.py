@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from nncourse.cli.grade import Lessons
+from nncourse.cli.student import checked_out
 from nncourse.course import Course, Lesson
 from nncourse.errors import UsageError
 
@@ -59,8 +60,7 @@ def release(
     from nncourse.handout.packs import pack, zipped
 
     course = Course.find()
-    if out.suffix.lower() != ".zip" or out.is_dir():
-        raise UsageError(f"--out needs the name of a .zip file, not {out}.")
+    checked_out(out, ".zip")
     withdrawn = course.select(withdraw) if withdraw else []
     is_only_withdrawal = withdraw and not (lesson or settings)
     lessons, given = ([], None) if is_only_withdrawal else _chosen(course, lesson, settings)

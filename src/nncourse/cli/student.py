@@ -19,11 +19,11 @@ def _own_course() -> Course:
     return course
 
 
-def _destination(out: Path | None, usual: Path) -> Path:
+def checked_out(out: Path, suffix: str) -> Path:
     """The suffix keeps a slip of the keyboard from overwriting an exercise."""
-    if out and (out.suffix.lower() != usual.suffix or out.is_dir()):
-        raise UsageError(f"--out needs the name of a {usual.suffix} file, not {out}.")
-    return out or usual
+    if out.suffix.lower() != suffix or out.is_dir():
+        raise UsageError(f"--out needs the name of a {suffix} file, not {out}.")
+    return out
 
 
 def watch(
@@ -45,7 +45,7 @@ def report(names: LessonNames = None, out: Out = None) -> None:
     from nncourse.student.report import page
 
     course = _own_course()
-    path, lessons = _destination(out, course.root / "report.html"), course.select(names)
+    path, lessons = checked_out(out or course.root / "report.html", ".html"), course.select(names)
     with Launcher(course, preload=False) as launcher:
         checker, shelf = Checker(launcher), Shelf(course)
         results = {lesson: checker.aloud(lesson, shelf)[1] for lesson in lessons}
@@ -120,7 +120,7 @@ def submit(names: LessonNames = None, out: Out = None) -> None:
     from nncourse.student.submission import write_zip
 
     course = _own_course()
-    path, lessons = _destination(out, course.root / "submission.zip"), course.select(names)
+    path, lessons = checked_out(out or course.root / "submission.zip", ".zip"), course.select(names)
     shelf, results = Shelf(course), {}
     firsts = {lesson: shelf.choice(lesson).drafts[:1] for lesson in lessons}
     chosen = {lesson: d for lesson, first in firsts.items() for d in first if not d.is_stub}

@@ -34,9 +34,8 @@ def page(lesson: Lesson) -> bytes:
 
     def typeset(formula: str, options: dict[str, bool]) -> str:
         formula = formula.replace(r"\bar{", r"\overline{")  # browsers draw a bar too faintly
-        formula = re.sub(
-            r"\\(log|exp|tanh|max|min) (?=[\w\\])", r"\\\1\\,", formula
-        )  # and no gap here
+        # They also leave no gap between a function's name and its argument.
+        formula = re.sub(r"\\(log|exp|tanh|max|min) (?=[\w\\])", r"\\\1\\,", formula)
         return convert(formula, display="block" if options["display_mode"] else "inline")
 
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")

@@ -27,9 +27,10 @@ class LastCheck(msgspec.Struct):
 
 
 def essence(lesson: Lesson, answer: Answer) -> str:
-    """The statements that last bound the tasks, and the names that those mention.
+    """The latest statement that binds each task, and in turn each name that those mention.
 
-    A kernel's cells and the notebook as it is then saved have the same, though not the same text.
+    The cells that a kernel has run differ from the saved notebook in order and in repeats, but
+    the two have the same essence. That is how a `%check` counts for the file.
     Stubs and the lesson's script are left out, since a student need not have run their cells.
     """
     issued = read_statements(lesson.filename, lesson.issued.encode())

@@ -17,11 +17,11 @@ KERAS = "--keras"
 
 
 def run_script(course: Course, lesson: Lesson, path: Path, arguments: list[str]) -> int:
+    command = [sys.executable, "-P", "-m", __name__]
     if lesson.uses_keras:
         ensure_keras(course, lambda text: print(f"Now {text}.", file=sys.stderr))
-    command = [sys.executable, "-P", "-m", __name__, str(path), *arguments]
-    if lesson.uses_keras:
-        command.insert(4, KERAS)
+        command.append(KERAS)
+    command += [str(path), *arguments]
     return subprocess.call(command, env=QUIET_TENSORFLOW | {"MPLBACKEND": "Agg"} | dict(os.environ))
 
 

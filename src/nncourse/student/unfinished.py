@@ -27,6 +27,8 @@ class Attempts(ast.NodeTransformer):
         self._figures = set(pyplot.get_fignums()) if pyplot else set()
 
     def __exit__(self, _: object, error: BaseException | None, trace: TracebackType | None) -> bool:
+        # As when a statement reads a variable that one which was passed over would have set.
+        lacks_value = isinstance(error, NameError) and "not associated" in str(error)
         if error and is_unwritten(error):
             task = [*traceback.walk_tb(trace)][-1][0].f_code.co_qualname
             if task not in self.needed:
@@ -34,8 +36,8 @@ class Attempts(ast.NodeTransformer):
                 print(
                     f"Some of the lesson's script needs {task}. Write that next.", file=sys.stderr
                 )
-        elif not (self.needed and isinstance(error, NameError) and "not associated" in str(error)):
-            return False  # unless it only lacks the result of a statement that was passed over
+        elif not (self.needed and lacks_value):
+            return False
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             for number in set(pyplot.get_fignums()) - self._figures:
                 pyplot.close(number)  # half drawn

@@ -112,9 +112,11 @@ def _merge_work(course: Course, files: Files) -> list[str]:
                     issued = notebook(new, lesson)
                     before = notebook(course, old) if old else issued
                     lines += _bring(course, lesson, path, before, issued)
+            if old is None:
+                continue
             usual = [course.exercises / lesson.filename, *paths]
-            for draft in shelf.choice(old).drafts if old else []:  # work under other names
-                if draft.written and (path := shelf.path(draft)) not in usual and old:
+            for draft in shelf.choice(old).drafts:  # work under other names
+                if draft.written and (path := shelf.path(draft)) not in usual:
                     is_module = draft.answer.name.endswith(".py")
                     pair = versions if is_module else (notebook(course, old), notebook(new, lesson))
                     lines += _bring(course, lesson, path, *pair)
@@ -122,10 +124,9 @@ def _merge_work(course: Course, files: Files) -> list[str]:
 
 
 def _bring(course: Course, lesson: Lesson, path: Path, base: bytes, new: bytes) -> list[str]:
-    shown, mine = (
-        path.relative_to(course.root).as_posix(),
-        path.read_bytes() if path.exists() else None,
-    )
+    """Bring one file from the stub `base`, which the student began with, to the stub `new`."""
+    shown = path.relative_to(course.root).as_posix()
+    mine = path.read_bytes() if path.exists() else None
     ledger = course.notebooks if path.parent == course.notebooks else course.root
     name = path.relative_to(ledger).as_posix()
     lines = []
@@ -156,7 +157,11 @@ def _bring(course: Course, lesson: Lesson, path: Path, base: bytes, new: bytes) 
 
 
 def _clear_away(course: Course, files: Files, parts: set[str]) -> list[str]:
-    """Changed data is damage, not an edit; and a check that was taken back would go on running."""
+    """Remove what `deliver` would leave alone, though it must not stay.
+
+    That is data that differs, which is damage and not an edit; and files of the checks or the
+    grader that the pack no longer has, which would go on running.
+    """
     issued, lines = read_ledger(course.root), []
     for name in sorted(files.keys() | issued.keys()):
         path = course.root / name
