@@ -100,10 +100,11 @@ def test_early_stopping_and_learning_rate_callbacks(keras):
 
 
 @pytest.mark.parametrize("units", [8, 200], ids=["small", "large enough to fuse its update"])
-def test_rows_that_are_nearly_all_zero(keras, units):
+def test_rows_that_are_nearly_all_zero(keras, units, monkeypatch):
+    monkeypatch.setattr("nncourse.worker.training.rows.PIECE", 9000)  # several, the last one short
     rng = np.random.default_rng(1)
     x = (rng.random((53, 1200)) < 0.02) * rng.integers(1, 4, (53, 1200), dtype="uint8")
-    x[3] = 0
+    x[3] = x[8:16] = 0
     compare(keras, lambda: network(keras, 1200, units), lambda: {"validation_split": 0.2}, x=x)
 
 
@@ -131,14 +132,15 @@ def test_a_students_own_train_step(keras):
     compare(keras, build, validated)
 
 
-def test_embeddings_with_a_mask_that_is_passed_by_hand(keras):
+@pytest.mark.parametrize("optimizer", ["adam", "rmsprop", "sgd", "adagrad"])
+def test_embeddings_with_a_mask_that_is_passed_by_hand(keras, optimizer):
     def build():
         ids = keras.Input((None,))
         vectors = keras.layers.Embedding(30, 4)(ids)
         weights = keras.layers.Softmax()(vectors[:, :, 0], mask=keras.ops.not_equal(ids, 0))
         summary = keras.ops.einsum("nt,ntw->nw", weights, vectors)
         model = keras.Model(ids, keras.layers.Dense(1, "sigmoid")(summary))
-        model.compile("adam", "binary_crossentropy")
+        model.compile(optimizer, "binary_crossentropy")
         return model
 
     compare(keras, build, dict, x=np.random.default_rng(2).integers(30, size=(53, 7)))
@@ -216,9 +218,26 @@ def test_errors_are_stock_errors(keras, data, options):
 
 
 def test_shuffling_visits_every_row_once(keras):
+    from nncourse.worker.training import fast_loop
+
     model = network(keras, optimizer=keras.optimizers.RMSprop(0.0))
+    declined = fast_loop.declined.total()
     losses = model.fit(X, Y, 16, epochs=2, verbose=0).history["loss"]
+    assert fast_loop.declined.total() == declined
     assert losses == pytest.approx([model.evaluate(X, Y, verbose=0)[0]] * 2, rel=1e-5)
+
+
+def test_a_seed_repeats_the_shuffling_and_the_next_fit_has_another_order(keras):
+    def losses():
+        model = network(keras)
+        model.set_weights(start)
+        return model.fit(X, Y, 4, epochs=2, verbose=0).history["loss"]
+
+    start = network(keras).get_weights()
+    keras.utils.set_random_seed(3)
+    first, second = losses(), losses()
+    keras.utils.set_random_seed(3)
+    assert losses() == first != second
 
 
 def test_each_epoch_has_an_order_of_its_own(keras):

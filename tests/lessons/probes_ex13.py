@@ -7,13 +7,14 @@ from nncourse import datasets
 VOCABULARY, WIDTH, LENGTH = 10000, 16, 200
 
 
-def padded(name, length=LENGTH):
+def padded(name, length=LENGTH, rows=slice(None)):
     """Ids (n, length) and labels, without the lists of `load_imdb`, which take far more memory."""
     part = datasets.arrays(name)
-    ends = part["lengths"].cumsum(dtype=int)[:, None]
-    places = ends - np.minimum(part["lengths"], length)[:, None] + np.arange(length)
+    ends, lengths = part["lengths"].cumsum(dtype=int)[rows, None], part["lengths"][rows, None]
+    places = ends - np.minimum(lengths, length) + np.arange(length)
     ids = np.where(places < ends, part["ids"].take(places, mode="clip"), 0)
-    return np.where(ids < VOCABULARY, ids, datasets.UNKNOWN_WORD).astype(int), part["y"].astype(int)
+    ids = np.where(ids < VOCABULARY, ids, datasets.UNKNOWN_WORD)
+    return ids.astype(int), part["y"][rows].astype(int)
 
 
 def part_of(pair, index):

@@ -220,7 +220,7 @@ def test_the_loss_falls(student):
 @task("train", training=True)
 def test_the_model_reads_digits_that_it_has_not_seen(student, rng):
     model, _ = student.shared(full_training)
-    images, labels = datasets.load_mnist()[1]
+    images, labels = (datasets.arrays("mnist_test")[part] for part in "xy")
     order = rng.permutation(len(labels))
     predicted = student.probe(probes_ex06.most_likely_digits, model, images[order])
     accuracy = np.mean(predicted == labels[order])
@@ -243,8 +243,8 @@ def expect_true_accuracy(student, model, x):
     mistakes = {
         "That is a percentage. Return a share from 0 to 1.": 100 * hits.mean(),
         "That is the share of wrong answers.": 1 - hits.mean(),
+        "That is rounded. Return it as it is.": round(hits.mean(), 2),
     }
-    mistakes["That is rounded. Return it as it is."] = round(hits.mean(), 2)
     otherwise = "`evaluate` gives the loss first, then the accuracy."
     expect.close(result, hits.mean(), "The accuracy", mistakes, otherwise, tolerance=1e-4)
 

@@ -6,6 +6,7 @@ import numpy as np
 import probes_ex13
 from probes_ex13 import LENGTH, VOCABULARY, WIDTH
 
+from nncourse import datasets
 from nncourse.checks import describe, expect, models, probes, task, training
 
 USES_KERAS = True
@@ -472,10 +473,10 @@ def test_the_model_looks_up_pools_and_classifies(student, rng):
 
 
 def accuracy_on(student, model, name, count):
-    ids, labels = probes_ex13.padded(name)
-    chosen = student.rng.permutation(len(ids))[:count]
-    outputs = student.probe(probes.outputs, model, ids[chosen])
-    return np.mean((outputs[:, 0] > 0.5) == labels[chosen])
+    chosen = student.rng.permutation(len(datasets.arrays(name)["y"]))[:count]
+    ids, labels = probes_ex13.padded(name, rows=chosen)
+    outputs = student.probe(probes.outputs, model, ids)
+    return np.mean((outputs[:, 0] > 0.5) == labels)
 
 
 def trained(student, width, length):

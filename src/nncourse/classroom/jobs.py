@@ -64,6 +64,8 @@ class GradingProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
+            # After each product, NumPy's spare threads would spin on the other jobs' cores.
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         )
 
     def ask(self, job: Job) -> Reply:

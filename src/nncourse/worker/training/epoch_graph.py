@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.ops import gen_math_ops
 from tensorflow.python.util import tf_stack
 
 from nncourse.patching import replaced
@@ -108,6 +109,18 @@ def _fused_updates(optimizer: keras.optimizers.Optimizer) -> Iterator[None]:
         yield
 
 
+def _sum_by_row(
+    data: tf.Tensor, segment_ids: tf.Tensor, num_segments: tf.Tensor, name: str | None = None
+) -> tf.Tensor:
+    """How an Embedding's gradient becomes a table. As a sparse product, it is far quicker."""
+    if data.shape.rank != 2 or data.dtype != "float32" or segment_ids.shape.rank != 1:
+        return tf.math.unsorted_segment_sum(data, segment_ids, num_segments, name)
+    count = tf.size(segment_ids, "int64")
+    places = tf.stack([tf.cast(segment_ids, "int64"), tf.range(count)], axis=1)
+    chooser = tf.SparseTensor(places, tf.ones([count]), [tf.cast(num_segments, "int64"), count])
+    return tf.sparse.sparse_dense_matmul(chooser, data)
+
+
 def _trace(model: keras.Model, step: str, batches: Batches) -> tuple[Any, list[str]]:
     names: list[str] = []
 
@@ -125,5 +138,8 @@ def _trace(model: keras.Model, step: str, batches: Batches) -> tuple[Any, list[s
 
     # An op's Python stack is kept only to lengthen error messages, and is slow to gather.
     stack = tf_stack.extract_stack()
-    with replaced(tf_stack, "extract_stack", lambda stacklevel=1: stack):
+    with (
+        replaced(tf_stack, "extract_stack", lambda stacklevel=1: stack),
+        replaced(gen_math_ops, "unsorted_segment_sum", _sum_by_row),
+    ):
         return tf.function(epoch, autograph=False).get_concrete_function(*batches.specs()), names

@@ -55,7 +55,7 @@ def fit(model: keras.Model, options: dict[str, Any]) -> keras.callbacks.History 
         steps=train.batches.steps,
         model=model,
     )
-    shuffler = np.random.default_rng() if options["shuffle"] else None
+    shuffler = _shuffler() if options["shuffle"] else None
     model.stop_training = False
     callbacks.on_train_begin()
     logs = None
@@ -76,6 +76,11 @@ def fit(model: keras.Model, options: dict[str, Any]) -> keras.callbacks.History 
     return model.history
 
 
+def _shuffler() -> np.random.Generator:
+    """Seeded by TensorFlow, as stock `fit`'s order is, so that `set_random_seed` repeats a run."""
+    return np.random.default_rng(int(tf.random.uniform((), maxval=2**62, dtype="int64")))
+
+
 def evaluate(model: keras.Model, x: Any, y: Any, batch_size: int | None) -> Any:
     """The loss and the metrics, or None. Validation has often traced the graph already."""
     if not (model.compiled and _runs_as_usual(model)):
@@ -90,10 +95,12 @@ def evaluate(model: keras.Model, x: Any, y: Any, batch_size: int | None) -> Any:
     return model._flatten_metrics_in_order(epoch(None))
 
 
-def run_ops_directly() -> None:
-    """By default TensorFlow wraps each new kind of eager op in a graph, and optimizes that."""
+def skip_graph_optimizing() -> None:
+    """For networks of this course's size, rewriting a graph costs more time than it saves."""
     context.ensure_initialized()
+    # By default TensorFlow even wraps each new kind of eager op in a graph, and optimizes that.
     pywrap_tfe.TFE_ContextSetRunEagerOpAsFunction(context.context()._handle, False)
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
 def predict(model: keras.Model, x: Any) -> np.ndarray | None:

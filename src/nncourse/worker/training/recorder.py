@@ -63,7 +63,7 @@ def install(use_fast_loop: bool, report: Report) -> None:
     """`report` gets each part of the record as it happens; see `checks.record`."""
     use_fast_loop = use_fast_loop and fast_loop.IS_KNOWN_KERAS
     if use_fast_loop:
-        fast_loop.run_ops_directly()
+        fast_loop.skip_graph_optimizing()
 
     @functools.wraps(stock_fit)
     def fit(*arguments: Any, **keywords: Any) -> Any:
