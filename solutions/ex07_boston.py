@@ -218,7 +218,7 @@ def plot_folds(histories: np.ndarray, best: int) -> None:
     for number, history in enumerate(histories, start=1):
         left.plot(epochs, history, linewidth=1, label=f"fold {number}")
     left.set(xlabel="epoch", ylabel="validation MAE ($1,000)", title="The folds disagree")
-    left.set_ylim(1.5, 4.5)  # the first epochs are far above the rest
+    left.set_ylim(1.5, 2 * np.median(histories))  # the first epochs are far above the rest
     left.legend()
 
     mean = sum(histories) / len(histories)

@@ -138,7 +138,7 @@ def inputs(train: pd.DataFrame, flights: pd.DataFrame) -> np.ndarray:
     train, flights = dated(train), dated(flights)
     numbers = [encode_number(train, flights, column) for column in NUMBERS + WEATHER]
     categories = [encode_category(train, flights, column) for column in CATEGORIES + ["date"]]
-    return np.hstack(numbers + categories).astype("float32")
+    return np.hstack(numbers + categories, dtype="float32")
 
 
 def trained_network(x: np.ndarray, y: np.ndarray) -> keras.Model:

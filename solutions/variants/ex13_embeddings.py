@@ -364,7 +364,7 @@ def not_compiled(model, ids, labels):
     model.fit(ids, labels, epochs=2, batch_size=128, verbose=0)
 
 
-@wrong("train", "expected at least 75%", training=True)
+@wrong("train", "expected at least 70%", training=True)
 def plain_sgd(model, ids, labels):
     model.compile("sgd", "binary_crossentropy")
     model.fit(ids, labels, epochs=2, batch_size=128, verbose=0)

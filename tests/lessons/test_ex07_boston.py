@@ -88,9 +88,9 @@ def scaled_by(basis, table):
 def is_scaled_by(basis, raw, scaled):
     """Allows the sample deviation, and an epsilon in the divisor."""
     centred = raw - basis.mean(axis=0)
+    ddofs = (0, 1) if len(basis) > 1 else (0,)  # one row has no sample deviation
     return any(
-        expect.matches(scaled, centred / basis.std(axis=0, ddof=ddof), 2e-3)
-        for ddof in (0, 1)[: len(basis)]
+        expect.matches(scaled, centred / basis.std(axis=0, ddof=ddof), 2e-3) for ddof in ddofs
     )
 
 
@@ -213,7 +213,7 @@ def test_the_model_can_predict_any_number_and_learns_by_squared_error(student, r
     mae = np.abs(errors).mean()
     models.expect_metric(student, model, "mean absolute error", targets, targets + errors, mae)
     models.expect_no_extras(student, model, sizes(features))
-    models.randomize(student, student.build_model(13), sizes(13))
+    models.randomize(student, student.build_model(13), sizes(13))  # and for another width
 
 
 def expect_folds(folds, n):
@@ -234,7 +234,7 @@ def expect_folds(folds, n):
     )
     assert turns.min() == 1, (
         f"Of {n} rows in {len(folds)} folds, row {turns.argmin()} never validates."
-        + " Was the remainder dropped?" * bool(n % len(folds))
+        + (" Was the remainder dropped?" if n % len(folds) else "")
     )
     lengths = [len(held) for _, held in folds]
     assert np.ptp(lengths) <= 1, (
@@ -268,12 +268,6 @@ def test_every_row_validates_once_while_the_others_train(student, rng):
         expect_folds(folds, n)
 
 
-def expect_untouched_start(run):
-    assert not run.earlier_steps, (
-        "Training began from a model that had already been trained. Build a new one at each call."
-    )
-
-
 def fold_runs(student, k, epochs):
     """The record of each fold's training, once its schedule is known to be right."""
     runs = training.runs(student)
@@ -282,15 +276,12 @@ def fold_runs(student, k, epochs):
         "One model was reused across the folds, so it had already trained on the rows that "
         "validated it later. Build a new model inside the loop."
     )
-    assert len(runs) == k, (
-        f"Models trained: {len(runs)}; expected {k}, one for each fold."
-        + " Is `return` inside the loop?" * (len(runs) == 1)
+    assert len(runs) == k, f"Models trained: {len(runs)}; expected {k}, one for each fold." + (
+        " Is `return` inside the loop?" if len(runs) == 1 else ""
     )
     for run in runs:
-        expect_untouched_start(run)
-        assert all(trained for trained, _ in run.fits), (
-            "The rows given to `fit` could not be read. Give it arrays or a `tf.data` dataset."
-        )
+        training.expect_untrained_start(run)
+        training.expect_readable_rows(run)
         training.expect_schedule(run, epochs, BATCH_SIZE)
     return runs
 
@@ -340,12 +331,12 @@ def fold_of(run, y):
     return train, traced(validated, y) if validated else np.setdiff1d(np.arange(len(y)), train)
 
 
-def fold_predictions(student, runs, folds, x, shrink):
-    """Each fold's validation outputs (epochs, rows, 1). `shrink` is 1 for a sample deviation."""
+def fold_predictions(student, runs, folds, x, ddof):
+    """Each fold's validation outputs (epochs, rows, 1). `ddof` is 1 for a sample deviation."""
     found = []
     for run, (train, held) in zip(runs, folds, strict=True):
         validated = run.fits[-1][1]
-        by_hand = scaled_by(x[train], x[held]) * np.sqrt(1 - shrink / len(train))
+        by_hand = scaled_by(x[train], x[held]) * np.sqrt(1 - ddof / len(train))
         rows = validated.x if validated else by_hand
         found.append(np.array(student.probe(probes.outputs_by_epoch, run.model, rows)))
     return found
@@ -354,8 +345,8 @@ def fold_predictions(student, runs, folds, x, shrink):
 def expect_validation_mae(student, curves, runs, folds, x, y):
     tolerance = 1e-4 if all(run.fits[-1][1] for run in runs) else 1e-3  # for an epsilon
     targets = [y[held] for _, held in folds]
-    for shrink in (1, 0):
-        pairs = list(zip(fold_predictions(student, runs, folds, x, shrink), targets, strict=True))
+    for ddof in (1, 0):
+        pairs = list(zip(fold_predictions(student, runs, folds, x, ddof), targets, strict=True))
         errors = [predicted[:, :, 0] - wanted for predicted, wanted in pairs]
         true = np.array([np.abs(error).mean(axis=1) for error in errors])
         if expect.matches(curves, true, tolerance):
@@ -512,7 +503,7 @@ def final_model(student, x, y, epochs, earlier=None):
         "The second call went on with a model that had already been trained. Build a new one."
     )
     run = training.run_of(student, model)
-    expect_untouched_start(run)
+    training.expect_untrained_start(run)
     training.expect_rows(run, x, y)
     training.expect_schedule(run, epochs, BATCH_SIZE)
     return model

@@ -353,9 +353,7 @@ def final_model(student, x, y, epochs, width):
     model = student.train_final(x, y, epochs)
     models.survey(student, model, width)
     run = training.run_of(student, model)
-    assert not run.earlier_steps, (
-        "The model had already been trained, and keeps what it learned. Build a new one each time."
-    )
+    training.expect_untrained_start(run)
     assert run.epochs <= epochs, (
         f"The model was trained for {run.epochs} epochs in all; expected {epochs}. "
         "Start from a new model, and fit it for `epochs` epochs only."
@@ -434,9 +432,9 @@ def test_a_probability_above_a_half_is_positive(student, rng):
             "A probability of exactly 0.5 is not above 0.5.": chosen >= 0,
             "The answers are the wrong way round: 1 is positive.": chosen <= 0,
         }
-        otherwise = "Answer 1 where the probability is above 0.5, and 0 elsewhere." + (
-            " Your model gives raw scores, and a probability of 0.5 is a score of 0." * is_raw
-        )
+        otherwise = "Answer 1 where the probability is above 0.5, and 0 elsewhere."
+        if is_raw:
+            otherwise += " Your model gives raw scores, and a probability of 0.5 is a score of 0."
         predicted = expect.array(result, (count,), shapes=shapes)
         expect.close(predicted, chosen > 0, "The prediction", mistakes, otherwise)
 
@@ -497,8 +495,9 @@ def test_the_metric_is_the_share_of_right_answers(student, rng):
         "That is a percentage. Return a share from 0 to 1.": 100 * share,
         "That is the share of wrong answers.": 1 - share,
         "A probability is never exactly the label. Turn it into 0 or 1 first.": 0,
-        "The cut is in the wrong place: predict 1 exactly where it is above 0.5.": share
-        - 1 / len(t),
+        "The cut is in the wrong place: predict 1 exactly where it is above 0.5.": (
+            share - 1 / len(t)
+        ),
     }
     broadcast = "Shapes (n,) and (n, 1) broadcast to (n, n): reshape both alike first."
     mistakes[broadcast] = np.mean((p > 0.5) == t)

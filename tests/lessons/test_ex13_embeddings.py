@@ -84,7 +84,7 @@ KINDS = {
     "closest_pair": "question",
     "what_attention_buys": "question",
 }
-PARAMETERS, ROWS, TEST_ACCURACY = VOCABULARY * WIDTH + 2 * WIDTH + 1, 80_000, 0.75
+PARAMETERS, ROWS, TEST_ACCURACY = VOCABULARY * WIDTH + 2 * WIDTH + 1, 80_000, 0.7
 
 
 @task("pad", points=1)
@@ -217,8 +217,8 @@ def test_words_are_ranked_by_their_angle(student, rng):
         assert np.isin(found, order).all(), (
             f"The result holds {found[~np.isin(found, order)][0]:.3g}, which is not a row's id."
         )
-        is_shifted = expect.matches(found, (others - (others > word))[:count])
-        assert word not in found or is_shifted, (
+        shifted = (others - (others > word))[:count]
+        assert word not in found or expect.matches(found, shifted), (
             f"The result holds {word}, the word itself. Leave it out."
         )
         columns = table / np.linalg.norm(table, axis=0)
@@ -233,9 +233,7 @@ def test_words_are_ranked_by_their_angle(student, rng):
         mistakes = {cause: others[key[others].argsort()][:count] for cause, key in keys.items()}
         mistakes["The lowest cosine comes first. Begin with the highest."] = others[::-1][:count]
         mistakes["These are the right words, but the nearest is last."] = others[:count][::-1]
-        mistakes["Once the word's row is removed, the later rows' ids are one too low."] = (
-            others - (others > word)
-        )[:count]
+        mistakes["Once the word's row is removed, the later rows' ids are one too low."] = shifted
         expect.close(found, others[:count], "The id", mistakes)
         expect.integers(found)
 

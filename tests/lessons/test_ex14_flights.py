@@ -178,10 +178,8 @@ def test_the_area_is_the_share_of_pairs_in_the_right_order(student, rng):
         "That is the share of pairs in which the late flight scores lower.": 1 - right,
         "That is the number of right pairs, not their share.": right * 13 * 47,
         "The scores were cut at 0.5 first. Compare them as they are.": area(scores >= 0.5, late),
+        "That is divided by one count and multiplied by the other. Use brackets.": right * 47**2,
     }
-    mistakes["That is divided by one count and multiplied by the other. Use brackets."] = (
-        right * 47**2
-    )
     otherwise = (
         "Compare every late flight with every other one. A mask, such as `late == 1`, picks them."
     )
@@ -268,13 +266,14 @@ def test_numbers_are_scaled_by_the_training_table_and_gaps_are_marked(student, r
             "With gaps in `train`, every first input is 0. If its mean came out as nan: a Series's "
             "`mean` skips gaps, but an array's does not."
         )
+        # NumPy's deviation divides by n, and pandas's by n - 1. Go by the one that was used.
         as_numpy = [by(known, 0), *mistakes[0].values()]
         ddof = 0 if any(expect.matches(scaled, answer, 1e-4) for answer in as_numpy) else 1
         expect.close(scaled, by(known, ddof), "The first input", mistakes[ddof], tolerance=1e-4)
         mistakes = {
             "The marks are the wrong way round: 1 is for a gap.": ~is_gap,
-            "No gap is marked. `isna` finds them, as long as they have not been filled.": np.zeros(
-                7
+            "No gap is marked. `isna` finds them, as long as they have not been filled.": (
+                np.zeros(7)
             ),
         }
         expect.close(marks, is_gap, "The second input", mistakes)

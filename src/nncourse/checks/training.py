@@ -13,6 +13,7 @@ from nncourse.wire import Handle, describe
 from nncourse.worker import probes
 
 SWAPPED = " `fit` takes the batch size before the epochs: name both."
+UNREADABLE = "The rows given to `fit` could not be read. Give it arrays or a `tf.data` dataset."
 
 
 def rows_of(student: Student, load: Any, start: int, stop: int | None) -> list[Handle]:
@@ -30,15 +31,23 @@ def run_of(student: Student, model: Any) -> Run:
     assert runs(student), "The model was never trained: `fit` did not run for even one epoch."
     own = [run for run in runs(student) if run.model.key == getattr(model, "key", None)]
     assert own, "`fit` trained another model, so this one has learned nothing."
-    assert own[0].fits and all(trained for trained, _ in own[0].fits), (
-        "The rows given to `fit` could not be read. Give it arrays or a `tf.data` dataset."
-    )
+    expect_readable_rows(own[0])
     if not _is_borne_out(student, own[0]):
         student.doubt(
             "The model does not predict as the record of its training says that it should. "
             "Were its weights changed or put back after `fit`?"
         )
     return own[0]
+
+
+def expect_readable_rows(run: Run) -> None:
+    assert run.fits and all(trained for trained, _ in run.fits), UNREADABLE
+
+
+def expect_untrained_start(run: Run) -> None:
+    assert not run.earlier_steps, (
+        "Training began from a model that had already been trained. Build a new one at each call."
+    )
 
 
 def _is_borne_out(student: Student, run: Run) -> bool:
@@ -85,9 +94,7 @@ def expect_budget(student: Student, parameters: int, rows: int) -> None:
     """Assert that all the models trained in this check keep, together, to a design's budget."""
     found = runs(student)
     assert found, "No Keras model was trained: `fit` did not run for even one epoch."
-    assert all(trained for run in found for trained, _ in run.fits), (
-        "The rows given to `fit` could not be counted. Give it arrays or a `tf.data` dataset."
-    )
+    assert all(trained for run in found for trained, _ in run.fits), UNREADABLE
     size, seen = sum(run.parameters for run in found), sum(run.rows_trained for run in found)
     assert size <= parameters, (
         f"Training used {size:,} parameters, over the budget of {parameters:,}. "
