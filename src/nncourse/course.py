@@ -179,7 +179,7 @@ class Course:
 
     @property
     def state(self) -> Path:
-        """Where verdicts, hints shown and backups are kept; never inside the package."""
+        """Where verdicts and the count of hints shown are kept; never inside the package."""
         return (Path.cwd() if self.root.is_relative_to(PACKAGE) else self.root) / ".nncourse"
 
     @cached_property

@@ -1,6 +1,7 @@
 """The comments in a solution that say what a student gets in place of each answer."""
 
 import re
+from functools import lru_cache
 
 BLOCK = re.compile(
     r"^( *)# BEGIN SOLUTION\n.*?(?:^ *# INSTEAD\n(.*?))?^ *# END SOLUTION$",
@@ -8,6 +9,7 @@ BLOCK = re.compile(
 )
 
 
+@lru_cache(maxsize=32)
 def without_answers(solution: str) -> str | None:
     """The stub, or None if the markers do not pair up."""
 

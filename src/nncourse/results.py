@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 FORMAT = 1
+# The `mistake` of a task whose check raised an error while using its result.
+UNUSABLE_MISTAKE = "The result is not of the kind that the docstring describes."
 
 Status = Literal["passed", "failed", "todo", "blocked", "pending"]  # the last, for a person to mark
 Points = int | float

@@ -126,7 +126,8 @@ def _moved_tasks(old: LessonResult, new: LessonResult) -> str:
 def _by_hand(kind: str, old: list[Override], new: list[Override]) -> Iterator[str]:
     before, after = ({(o.lesson, o.task): o for o in each} for each in (old, new))
     for key, override in (before | after).items():
-        what, whose = override.task or override.lesson, " for the class" * override.is_for_class
+        what = override.task or override.lesson
+        whose = " for the class" if override.is_for_class else ""
         if key not in after:
             yield f"The {kind}{whose} that set {what} to {override.points:g} no longer counts."
         elif key not in before or before[key].points != override.points:

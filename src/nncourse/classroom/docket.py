@@ -12,10 +12,9 @@ from nncourse.classroom.runner import Pool
 from nncourse.course import Course
 from nncourse.errors import BrokenCheck, GraderFault, UsageError
 from nncourse.judge.best import best_first
-from nncourse.judge.blame import UNUSABLE_MISTAKE
 from nncourse.judge.store import Store
 from nncourse.reading.answer import Answer
-from nncourse.results import LessonResult
+from nncourse.results import UNUSABLE_MISTAKE, LessonResult
 
 # Given the steps, what they are called and how many there are, gives the steps back.
 Track = Callable[[Iterable[Any], str, int], Iterable[Any]]

@@ -14,7 +14,7 @@ from nncourse.classroom.feedback import Feedback
 from nncourse.classroom.folder import OutputFolder
 from nncourse.classroom.gradebook import Gradebook
 from nncourse.classroom.intake import take_in
-from nncourse.classroom.jobs import Setup
+from nncourse.classroom.jobs import Setup, blank_verdicts
 from nncourse.classroom.marks import GradedFile, Scheme, Staged, Submission
 from nncourse.classroom.memory import Description, Memory
 from nncourse.classroom.outputs import ClassReport
@@ -28,12 +28,9 @@ from nncourse.classroom.written import Sheets
 from nncourse.course import Course, Lesson
 from nncourse.datafiles import verify_data
 from nncourse.errors import UsageError
-from nncourse.judge.grade import grade_lesson
-from nncourse.judge.options import Options
 from nncourse.judge.places import as_saved
 from nncourse.judge.store import Store, fingerprint, versions
 from nncourse.process.installing import ensure_keras
-from nncourse.process.launch import Launcher
 from nncourse.process.sandbox import require_bubblewrap
 from nncourse.results import LessonResult
 from nncourse.settings import FILENAME, Settings
@@ -219,12 +216,11 @@ class ClassRun:
     ) -> tuple[Scheme, list[str]]:
         if any(lesson.uses_keras for lesson in lessons) and not self.scheduler:
             ensure_keras(self.course, lambda text: print(f"Now {text}.", file=sys.stderr))
-        options = Options(settings=settings, hidden=True)
-        with Launcher(self.course) as launcher:  # no worker starts for a missing file
-            blanks = {x.name: grade_lesson(x, None, launcher, options=options) for x in lessons}
+        fingerprints = {x.name: fingerprint(self.course, x, hidden=True) for x in lessons}
+        setup = Setup(fingerprints, settings, self.sandboxed)
+        blanks = blank_verdicts(self.course, setup)
         for name in (name for name, blank in blanks.items() if not blank.max_score):
             raise UsageError(f"No task of {name} is worth a point. Leave the lesson out.")
-        fingerprints = {x.name: fingerprint(self.course, x, hidden=True) for x in lessons}
         overrides, notes = read_overrides(self.folder.overrides, self.course, ids, blanks)
         scheme = Scheme(
             title=settings.title,
@@ -232,7 +228,7 @@ class ClassRun:
             blanks=blanks,
             weights={name: settings.lessons.get(name, blanks[name].max_score) for name in blanks},
             overrides=overrides,
-            setup=Setup(fingerprints, settings, self.sandboxed),
+            setup=setup,
             versions=versions(),
             has_hidden=any(lesson.hidden_checks.is_file() for lesson in lessons),
         )

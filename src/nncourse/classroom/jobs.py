@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -41,7 +41,7 @@ class Setup(msgspec.Struct, frozen=True):
 class Job(msgspec.Struct, frozen=True):
     setup: Setup
     lesson: str
-    answer: Answer
+    answer: Answer | None
     seed: int
     key: str
 
@@ -120,6 +120,14 @@ class Graders:
     def close(self) -> None:
         while self.processes:
             self.processes.popitem()[1].close()
+
+
+def blank_verdicts(course: Course, setup: Setup) -> dict[str, LessonResult]:
+    """Each lesson's verdict on a missing file, which lists its tasks and points."""
+    # No worker starts for a missing file, so there is nothing to confine.
+    setup = msgspec.structs.replace(setup, sandboxed=False)
+    with closing(Graders(course)) as graders:
+        return {name: graders.grade(Job(setup, name, None, 0, "")) for name in setup.fingerprints}
 
 
 def serve(course: Course) -> None:

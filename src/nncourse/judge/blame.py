@@ -12,10 +12,10 @@ from nncourse.checks import advice
 from nncourse.checks.student import Misuse
 from nncourse.course import Lesson
 from nncourse.judge.connection import WorkerLost
+from nncourse.results import UNUSABLE_MISTAKE
 from nncourse.wire import STOPPED, Failure, StudentError
 
 UNUSABLE = "which is not what its docstring describes"
-UNUSABLE_MISTAKE = "The result is not of the kind that the docstring describes."
 FIGURES = re.compile(r"(?<![\w.])-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?|\d{3,}")
 LISTS_OF_FIGURES = re.compile(r"#(?:,? (?:#|\.\.\.|and #))+")
 # The innermost list, set or tuple, or an array or a long list as `describe` shows them.

@@ -46,8 +46,13 @@ def fingerprint(course: Course, lesson: Lesson, hidden: bool = False) -> str:
     text = (lesson.issued + "".join(read_text(path) for path in checks)).lower()
     names = data_files(course.data)
     data = [course.data / name for name in names if hidden or data_set(name) in text]
-    files = [*checks, *data, *sorted(PACKAGE.rglob("*.py"))]
-    return digest_of([str(versions()), lesson.issued, *map(_file_digest, files)])
+    digests = map(_file_digest, [*checks, *data])
+    return digest_of([str(versions()), lesson.issued, _grader_digest(), *digests])
+
+
+@cache  # a process goes on running the source that it began with
+def _grader_digest() -> str:
+    return digest_of(map(_file_digest, sorted(PACKAGE.rglob("*.py"))))
 
 
 def _file_digest(path: Path) -> str:

@@ -68,6 +68,7 @@ class Worker:
     release: Callable[[bool], int]  # ends it, if need be after waiting; gives its exit status
     log: IO[bytes]
     owns_folder: bool = False
+    is_enclosed: bool = False  # in a namespace, so that `release` alone ends all that it started
 
     def kill(self) -> None:
         for process in self.processes():
@@ -78,7 +79,7 @@ class Worker:
 
     def stop(self, has_gone: bool = False) -> bool:
         """End it. If it `has_gone` silent, say whether something else on the machine killed it."""
-        if not has_gone:
+        if not (has_gone or self.is_enclosed):
             self.kill()
         status = self.release(has_gone)
         for stream in (self.requests, self.replies):
@@ -167,6 +168,7 @@ class Launcher:
                 os.rmdir(folder)
             raise
         worker.owns_folder = not scratch
+        worker.is_enclosed = bool(self.confinement and self.confinement.mode == "namespaces")
         return worker
 
     def _fork(self, keras: bool, folder: str) -> Worker:

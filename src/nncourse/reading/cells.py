@@ -34,9 +34,9 @@ class Cell(msgspec.Struct, omit_defaults=True):
 
     @property
     def text(self) -> str:
+        text = self.source if isinstance(self.source, str) else "".join(self.source)
         # JSON can hold half of a character, which nothing later could encode.
-        text = "".join(self.source).replace("\r\n", "\n").replace("\r", "\n")
-        return text.encode(errors="replace").decode()
+        return text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
 
 
 def read_cells(name: str, content: bytes) -> list[Cell]:

@@ -6,6 +6,7 @@ import re
 import time
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -82,10 +83,20 @@ def parse(code: str) -> ast.stmt:
 def _parse(source: str) -> list[ast.stmt]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(source, "<student>", "exec", dont_inherit=True)  # finds a stray `return` too
-            return ast.parse(source).body
+            nodes, lines = ast.parse(source).body, source.split("\n")
+            if not all(_compiles("\n".join(lines[n.lineno - 1 : n.end_lineno])) for n in nodes):
+                compile(source, "<student>", "exec", dont_inherit=True)  # for its error
+            return nodes
     except (ValueError, RecursionError, MemoryError) as error:
         raise SyntaxError(str(error) or "the code is nested too deeply") from error
+
+
+@lru_cache(maxsize=128)  # every file in a class repeats the code that was given
+def _compiles(code: str) -> bool:
+    """Some errors, such as a stray `return`, get past the parser."""
+    with contextlib.suppress(SyntaxError):
+        return bool(compile(code, "<student>", "exec", dont_inherit=True))
+    return False
 
 
 def _statement(place: Place, code: str, node: ast.stmt) -> Statement:

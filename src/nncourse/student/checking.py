@@ -54,7 +54,8 @@ class Checker:
     def answer(self, lesson: Lesson, answer: Answer | None, options: Options) -> LessonResult:
         course, is_sandboxed = self.launcher.course, bool(self.launcher.confinement)
         store, digest = Store(course.state / "verdicts" / lesson.stem), answer and answer.digest
-        if lesson.uses_keras and answer and _is_begun(lesson, answer):
+        is_begun = answer is not None and _is_begun(lesson, answer)
+        if lesson.uses_keras and is_begun:
             ensure_keras(course, options.on_progress)
         options.settings, options.hidden = self.settings(lesson), self.hidden
         # Not for an instructor, who must see just what a class's run said.
@@ -71,7 +72,7 @@ class Checker:
         if self.use_cache and not is_sandboxed:  # there, the work is someone else's
             terms = verdict_key(checks, rules, self.seed, is_sandboxed, "")
             options.trainings = course.state / "trainings" / lesson.stem, terms
-        if answer:
+        if is_begun:
             self.launcher.warm(lesson.uses_keras)  # its imports overlap with pytest's
         from nncourse.judge.grade import grade_lesson
 
