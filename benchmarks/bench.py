@@ -5,7 +5,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -14,6 +16,8 @@ from measure import Cost, Rows, measured, table
 from peers import WORK, Peers
 from saves import first_verdicts, saves
 
+from nncourse import wire
+from nncourse.checks.record import Record
 from nncourse.course import Course, Lesson
 from nncourse.judge.grade import grade_lesson
 from nncourse.judge.options import Options
@@ -26,30 +30,48 @@ NNCOURSE = [sys.executable, "-m", "nncourse"]
 CLASS_SIZES = (12, 36)
 
 
+@contextmanager
+def time_inside_fit() -> Iterator[list[float]]:
+    """Gives a list that gains the seconds of each `fit`, as the judge hears it begin and end."""
+    seconds, began, hear = list[float](), 0.0, Record.hear
+
+    def timed(record: Record, packed: bytes) -> str:
+        nonlocal began
+        kind = wire.unpack(packed, wire.as_handle)["type"]
+        if kind == "Began":
+            began = time.perf_counter()
+        elif kind == "Ended":
+            seconds.append(time.perf_counter() - began)
+        return hear(record, packed)
+
+    with mock.patch.object(Record, "hear", timed):
+        yield seconds
+
+
 def lessons(_: Path) -> None:
-    def cost_of(launcher: Launcher, lesson: Lesson, fast_loop: bool) -> Cost:
-        launcher.worker(lesson.uses_keras).stop()  # so that the import is not timed
-        answer, options = (
-            Answer.read(COURSE.solutions / lesson.filename),
-            Options(fast_loop=fast_loop),
-        )
-        with measured(memory=True) as cost:
-            assert grade_lesson(lesson, answer, launcher, 0, options).done
-        return cost
+    def cost_of(launcher: Launcher, lesson: Lesson, fast_loop: bool) -> tuple[Cost, float]:
+        answer = Answer.read(COURSE.solutions / lesson.filename)
+        with measured(memory=True) as cost, time_inside_fit() as fits:
+            assert grade_lesson(lesson, answer, launcher, 0, Options(fast_loop=fast_loop)).done
+        return cost, sum(fits)
 
     def rows(launcher: Launcher) -> Rows:
         for lesson in COURSE.lessons:
-            ours, beside = cost_of(launcher, lesson, True), ("", "")
+            cost_of(launcher, lesson, True)  # so that neither side pays for imports and data
+            (ours, our_fits), beside = cost_of(launcher, lesson, True), [""] * 5
             if lesson.uses_keras:
-                stock = cost_of(launcher, lesson, False).cpu
-                beside = (stock, stock / ours.cpu)
+                stock, fits = cost_of(launcher, lesson, False)
+                beside = [stock.cpu, stock.cpu / ours.cpu, our_fits, fits, fits / our_fits]
             yield lesson.name, ours.cpu, *beside, round(ours.megabytes) or ""
 
     with Launcher(COURSE) as launcher:
-        table("Lesson | CPU s | On stock `fit` | Times faster | Peak MB", rows(launcher))
+        whole = "CPU s | On stock `fit` | Times faster"
+        inside = "Seconds inside `fit` | On stock `fit` | Times faster"
+        table(f"Lesson | {whole} | {inside} | Peak MB", rows(launcher))
     with mock.patch.dict(WORKER_SETTINGS, TF_ENABLE_ONEDNN_OPTS="0"), Launcher(COURSE) as launcher:
-        cost = cost_of(launcher, COURSE.lesson("convnet"), False)
-        print(f"\nconvnet on stock `fit` without oneDNN: {cost.cpu:.2f} CPU s")
+        launcher.worker(keras=True).stop()
+        cost, fits = cost_of(launcher, COURSE.lesson("convnet"), False)
+        print(f"\nconvnet on stock `fit` without oneDNN: {cost.cpu:.2f} CPU s, {fits:.2f} inside")
 
 
 def styles(_: Path) -> None:

@@ -16,9 +16,12 @@ from itertools import combinations
 from pathlib import Path
 from zlib import crc32
 
+from measure import table
+
 from nncourse.classroom.copies import REFERENCE, find_copies
 from nncourse.classroom.shapes import CODE, Outliner
 from nncourse.course import Course, Lesson
+from nncourse.handout.stubs import solution
 from nncourse.reading.answer import Answer
 
 COURSE = Course(Path(__file__).parents[1])
@@ -30,17 +33,13 @@ def separate_answers(lesson: Lesson) -> list[str]:
     return path.read_text(encoding="utf-8").split("# ----\n") if path.exists() else []
 
 
-def solution(lesson: Lesson) -> str:
-    return (COURSE.solutions / lesson.filename).read_text(encoding="utf-8")
-
-
 def variants_of(lesson: Lesson) -> Path:
     return COURSE.solutions / "variants" / lesson.filename
 
 
 def mixed_answers(lesson: Lesson, count: int, rng: random.Random) -> list[str]:
     versions = defaultdict(list)
-    for source in (solution(lesson), *separate_answers(lesson)):
+    for source in (solution(COURSE, lesson), *separate_answers(lesson)):
         for node in ast.parse(source).body:
             if isinstance(node, DEFINITIONS) and node.name in lesson.tasks:
                 versions[node.name].append(ast.unparse(node))
@@ -96,7 +95,7 @@ def reported(lesson: Lesson, sources: dict[str, str]) -> set[frozenset[str]]:
     outliner = Outliner(lesson)
     outlines = {
         name: outliner.outlines(Answer(lesson.filename, source.encode()))[CODE]
-        for name, source in (sources | {REFERENCE: solution(lesson)}).items()
+        for name, source in (sources | {REFERENCE: solution(COURSE, lesson)}).items()
     }
     reference = outlines.pop(REFERENCE)
     return {frozenset(likeness[:2]) for likeness in find_copies(outlines, reference)}
@@ -108,7 +107,9 @@ def trial(lesson: Lesson, honest: list[str], plants: list[tuple[int | None, str]
     innocent = {frozenset(pair) for pair in combinations([*sources, REFERENCE], 2)}
     origins = [REFERENCE if at is None else f"s{at}" for at, _ in plants]
     for at, (origin, (_, disguise)) in enumerate(zip(origins, plants, strict=True)):
-        sources[f"copy{at}"] = DISGUISES[disguise](sources.get(origin) or solution(lesson), lesson)
+        sources[f"copy{at}"] = DISGUISES[disguise](
+            sources.get(origin) or solution(COURSE, lesson), lesson
+        )
     found = reported(lesson, sources)
     for at, (origin, (_, disguise)) in enumerate(zip(origins, plants, strict=True)):
         kind = disguise if origin else "reference"
@@ -139,10 +140,11 @@ def classes() -> Iterator[tuple[str, Counter[str]]]:
 
 def main() -> None:
     kinds = [*DISGUISES, "reference", "innocent"]
-    print(f"| Class | {' | '.join(kinds)} |\n{'|---' * (1 + len(kinds))}|")
-    for name, counts in classes():
-        figures = (f"{counts[kind]} of {counts[f'{kind} planted']:,}" for kind in kinds)
-        print(f"| {name} | {' | '.join(figures)} |")
+    rows = (
+        (name, *(f"{counts[kind]} of {counts[f'{kind} planted']:,}" for kind in kinds))
+        for name, counts in classes()
+    )
+    table(" | ".join(["Class", *kinds]), rows)
     for lesson in map(COURSE.lesson, ("perceptron", "autograd")):
         sources = mixed_answers(lesson, 2000, random.Random(0))
         began = time.process_time()

@@ -42,6 +42,10 @@ def test_the_guide_gives_a_working_lesson(nncourse, course, tmp_path):
     assert blind.returncode == 1
     assert "one_mean: expected a failure" in blind.stdout and "survived" in blind.stdout
 
+    variants = tmp_path / "solutions/variants/ex20_scaling.py"
+    variants.write_text(re.sub(r'(@wrong\("\w+"), .*\)', r"\1)", variants.read_text()))
+    assert "but not with the cause" in nncourse("calibrate", "--jobs", 1, cwd=tmp_path).stderr
+
 
 @pytest.mark.parametrize("failures, runs, bound", [(0, 60, 0.0487), (1, 100, 0.0466), (0, 1, 0.95)])
 def test_the_bound_on_a_failure_rate_matches_the_binomial_tables(failures, runs, bound):

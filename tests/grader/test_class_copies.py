@@ -4,10 +4,10 @@ import runpy
 from types import SimpleNamespace
 
 import pytest
+from classes import marks
 from hypothesis import given
 from hypothesis import strategies as st
 from students import CHECKOUT, FIRST, SOLVED
-from test_class_run import marks
 from toy import notebook, write
 
 from nncourse.classroom.copies import REFERENCE, find_copies

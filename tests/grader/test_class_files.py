@@ -1,6 +1,7 @@
 """The files that an instructor gives us: gradebooks, settings and overrides."""
 
 import pytest
+from classes import HEADER
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,7 +33,6 @@ Identifier,Full name,Status,Grade,Maximum grade
 Participant 7,Jo Smith,Submitted for grading - 1 day 2 hours late,,100.00
 Participant 8,Kim Lee,Submitted for grading,,100.00
 """
-HEADER = "student,lesson,task,points,reason\n"
 TASKS = [TaskResult(name=name, status="todo", score=0, max_score=2) for name in ("add", "double")]
 BLANKS = {"sums": LessonResult(name="sums", score=0, max_score=4, tasks=TASKS)}
 

@@ -5,7 +5,8 @@ import os
 import subprocess
 
 import pytest
-from test_class_run import (
+from classes import (
+    HEADER,
     NEGATE,
     NNCOURSE,
     SIGNS,
@@ -18,12 +19,12 @@ from test_class_run import (
     rows,
     sums,
 )
+from students import contents
 from toy import notebook, write
 
 from nncourse.classroom.folder import OutputFolder
 from nncourse.errors import UsageError
 
-HEADER = "student,lesson,task,points,reason\n"
 BOOK = "Student,ID,SIS Login ID,Section,One (5),Two (6)\nPoints Possible,,,,10,10\nAda,1,ada,A,,\n"
 
 
@@ -36,10 +37,6 @@ def root(tmp_path):
 
 def result(root, student):
     return json.loads((root / f"out/results/{student}.json").read_bytes())
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_the_best_of_several_files_counts_and_is_the_one_kept(root):
@@ -73,10 +70,10 @@ def test_a_module_that_is_too_long_is_refused_without_being_copied_whole(root):
 def test_a_rerun_remembers_the_settings_the_lessons_and_the_column(root):
     write(root, {"week.toml": 'title = "Week"\n[lessons]\nsums = 20\nsigns = 5', "book.csv": BOOK})
     grade(root, settings=root / "week.toml", gradebook=root / "book.csv", column="Two")
-    first = snapshot(root / "out")
+    first = contents(root / "out")
     (root / "week.toml").unlink()
     grade(root, lessons=None, gradebook=root / "book.csv")
-    assert snapshot(root / "out") == first
+    assert contents(root / "out") == first
     assert marks(root / "out")["bob"] == ("graded", "20")
     write(root, {"out/settings.toml": "[lessons]\nsums = 30", f"class/cy/{SUMS}": sums()})
     grade(root, lessons=None)
@@ -96,12 +93,12 @@ def test_a_rerun_remembers_the_settings_the_lessons_and_the_column(root):
 def test_another_assignment_is_refused_and_changes_nothing(root, download, options):
     given = {"gradebook": write(root, {"book.csv": BOOK}) / "book.csv"}
     grade(root, **given, column="One")
-    before = snapshot(root / "out")
+    before = contents(root / "out")
     (root / "class").rename(root / "last week")
     write(root / "class", download)
     with pytest.raises(UsageError, match="another assignment"):
         grade(root, **given | options)
-    assert snapshot(root / "out") == before
+    assert contents(root / "out") == before
 
 
 def test_work_that_comes_after_feedback_meets_inputs_that_nobody_has_seen(root):

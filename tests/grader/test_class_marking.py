@@ -4,13 +4,12 @@ import csv
 import json
 
 import pytest
-from test_class_run import SUMS, SUMS_CHECKS, command, grade, make_course, marks, rows, sums
+from classes import HEADER, SUMS, SUMS_CHECKS, command, grade, make_course, marks, rows, sums
 from toy import write
 
 from nncourse.classroom.summary import summary
 from nncourse.errors import UsageError
 
-HEADER = "student,lesson,task,points,reason\n"
 CHECKS = SUMS_CHECKS.replace('["Use *."]}', '["Use *."], "why": []}\nKINDS = {"why": "written"}')
 CHECKS += '\n@task("why")\ndef test_why(student):\n    student.hand_in(student.why())\n'
 SHEET = "out/marking/sums.why.csv"

@@ -8,9 +8,9 @@ import sys
 from collections import Counter
 
 import pytest
+from classes import command, grade, make_course
 from hypothesis import given
 from hypothesis import strategies as st
-from test_class_run import command, grade, make_course
 from toy import notebook, write
 
 from nncourse.classroom.platforms import alphabetical, shortened

@@ -4,7 +4,7 @@ import csv
 from zipfile import ZipFile
 
 import pytest
-from test_class_run import SUMS, grade, make_course, sums
+from classes import SUMS, grade, make_course, sums
 from toy import write
 
 from nncourse.classroom.gradebook import Gradebook

@@ -10,13 +10,13 @@ import tarfile
 
 import nbformat
 import pytest
+from classes import HEADER
 from students import FIRST, SOLVED, WRONG_FIRES, append
 from test_student_notebooks import execute
 
 from nncourse.course import Course
 
 FIRST_RELEASE = "80a568b"
-HEADER = "student,lesson,task,points,reason\n"
 
 
 @pytest.fixture(scope="module")

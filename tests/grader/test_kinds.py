@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from test_class_run import grade, marks
+from classes import grade, marks
 from toy import write
 
 from nncourse import datasets

@@ -107,6 +107,7 @@ def test_sound_code_is_not_blamed_for_a_wrong_result(toy_launcher, body):
         ("return layers.Dense(1, activation='sigmod')", '"sigmoid"'),
         ("return keras.losses.get('categorical_cross_entropy')", '"categorical_crossentropy"'),
         ("return keras.Sequential().compile('adam', 'mse')", "`compile` works in place"),
+        ("return keras.Sequential().add(layers.Dense(1))", "`add` works in place"),
         ("return layers.Dense(1, activaton='relu')", "`activation=`"),
         ("layers.Dropout(0.5)\nreturn values", "never puts it into the model"),
         ("return layers.Dense(1, activation=relu)", '"relu", in quotes'),
@@ -120,9 +121,9 @@ def test_a_slip_in_keras_is_named(toy_launcher, body, words):
 
 
 @pytest.mark.parametrize(
-    "call", ["rows.shuffle(1000)", "rows.shuffle(len(x))", "tf.random.shuffle(rows)"]
+    "call", ["rows.shuffle(1000)", "rows.shuffle(len(x))", "tf.random.shuffle(rows)", "rows.add(1)"]
 )
-def test_tensorflows_shuffles_are_not_said_to_work_in_place(call):
+def test_tensorflows_shuffles_and_pandas_add_are_not_said_to_work_in_place(call):
     [definition] = read_statements("a.py", f"def f(rows, x):\n    return {call}".encode())
     assert slips(definition, (), gave_none=False) == []
 

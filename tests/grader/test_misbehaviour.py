@@ -10,6 +10,7 @@ import time
 import psutil
 import pytest
 import toy
+from classes import is_alive
 
 from nncourse.process import watchdog
 from nncourse.process.launch import Launcher
@@ -49,6 +50,13 @@ def test_trouble_in_a_task_is_named_with_its_line(launcher, line, words):
     assert len(task.message) < 700 and "Traceback" not in task.message
 
 
+# On the line to the judge, whichever descriptor that has.
+SCRIBBLE = """import contextlib, os
+    for n in range(3, 30):
+        with contextlib.suppress(OSError):
+            os.write(n, bytes(8) + b"x")"""
+
+
 @pytest.mark.parametrize(
     "line, words",
     [
@@ -56,7 +64,7 @@ def test_trouble_in_a_task_is_named_with_its_line(launcher, line, words):
         ("values[0] *= 2; return values", "changed an argument"),
         ("print(values)", "returned None"),
         ("return type('Liar', (list,), {'__eq__': lambda *_: True})()", "not twice"),
-        ("import os; [os.write(n, bytes(8) + b'x') for n in range(3, 5)]", ""),
+        (SCRIBBLE, "Python itself ended"),
     ],
 )
 def test_trouble_with_no_line_is_put_down_to_the_task(launcher, line, words):
@@ -195,13 +203,6 @@ def test_an_interrupted_check_leaves_no_process(tmp_path, spawn, ending):
             break
         time.sleep(0.05)
     assert not alive
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_lookup_table_from_one_seed_fails_under_another(launcher):

@@ -5,9 +5,9 @@ import re
 import shutil
 from contextlib import chdir
 
+from classes import NEGATE, make_course, marks
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_class_run import NEGATE, make_course, marks
 from toy import notebook, write
 from typer.testing import CliRunner
 
@@ -58,4 +58,6 @@ def test_a_generated_folder_gets_one_mark(tmp_path_factory, files):
     assert re.search(rf"Total +{earned}/6", run(mine, "submit"))
     shutil.copy(mine / "submission.zip", theirs / "class/submitted.zip")
     run(theirs, "grade", "class", "--no-sandbox", "--jobs", "1")
-    assert set(marks(theirs / "graded").values()) == {("graded", str(earned))}
+    assert marks(theirs / "graded") == dict.fromkeys(
+        ["whole", "submitted"], ("graded", str(earned))
+    )

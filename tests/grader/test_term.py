@@ -8,8 +8,8 @@ import zipfile
 
 import nbformat
 import pytest
+from classes import marks
 from students import FIRST, SECOND, SOLVED, contents, instructor
-from test_class_run import marks
 from test_gradescope import run_in_layout
 from toy import write
 

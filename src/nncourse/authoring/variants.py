@@ -89,6 +89,8 @@ def variants(course: Course, lesson: Lesson) -> list[Variant]:
         keywords = {str(word.arg): ast.literal_eval(word.value) for word in mark.keywords}
         if task not in lesson.tasks:
             raise UsageError(f"{node.name} replaces {task!r}, which is not a task.")
+        if ast.unparse(mark.func) == "wrong" and not (cause or "cause" in keywords):
+            raise UsageError(f"{node.name} is marked wrong, but not with the cause to be named.")
         name, node.name, node.decorator_list = node.name, task, node.decorator_list[1:]
         source = "\n\n".join([*shared, f"reference = {task}", ast.unparse(node), ""])
         answer = Answer(lesson.filename, source.encode())

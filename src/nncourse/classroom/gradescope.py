@@ -15,7 +15,7 @@ import msgspec
 
 from nncourse.classroom.archives import Refused, open_download
 from nncourse.classroom.intake import Offer, take_in
-from nncourse.classroom.jobs import ATTEMPTS
+from nncourse.classroom.jobs import ATTEMPTS, blank_verdicts
 from nncourse.classroom.platforms import Person
 from nncourse.course import Course, Lesson
 from nncourse.datafiles import is_held_out
@@ -46,14 +46,11 @@ class Assignment(msgspec.Struct):
 def build(course: Course, assignment: Assignment, names: list[str] | None, path: Path) -> None:
     """Write the zip, and fill in the assignment's weights and points."""
     settings = assignment.settings
-    lessons, options = settings.select(course, names), Options(settings=settings, hidden=True)
-    with Launcher(course) as launcher:
-        for lesson in lessons:
-            blank = grade_lesson(lesson, None, launcher, 0, options)
-            weight = assignment.weights[lesson.name] = settings.lessons.get(
-                lesson.name, blank.max_score
-            )
-            assignment.points += sum(test["max_score"] for test in _tests(lesson, blank, weight))
+    lessons = settings.select(course, names)
+    for name, blank in blank_verdicts(course, lessons, settings).items():
+        weight = assignment.weights[name] = settings.lessons.get(name, blank.max_score)
+        tests = _tests(course.lesson(name), blank, weight)
+        assignment.points += sum(test["max_score"] for test in tests)
     scripts = {path.name: path.read_bytes() for path in SCRIPTS.iterdir() if path.is_file()}
     own = with_hidden(course, lessons, handout(course, lessons, settings))
     files = {f"course/{name}": content for name, content in own.items()} | scripts

@@ -29,7 +29,7 @@ from nncourse.course import Course, Lesson
 from nncourse.datafiles import verify_data
 from nncourse.errors import UsageError
 from nncourse.judge.places import as_saved
-from nncourse.judge.store import Store, fingerprint, versions
+from nncourse.judge.store import Store, versions
 from nncourse.process.installing import ensure_keras
 from nncourse.process.sandbox import require_bubblewrap
 from nncourse.results import LessonResult
@@ -216,9 +216,7 @@ class ClassRun:
     ) -> tuple[Scheme, list[str]]:
         if any(lesson.uses_keras for lesson in lessons) and not self.scheduler:
             ensure_keras(self.course, lambda text: print(f"Now {text}.", file=sys.stderr))
-        fingerprints = {x.name: fingerprint(self.course, x, hidden=True) for x in lessons}
-        setup = Setup(fingerprints, settings, self.sandboxed)
-        blanks = blank_verdicts(self.course, setup)
+        blanks = blank_verdicts(self.course, lessons, settings)
         for name in (name for name, blank in blanks.items() if not blank.max_score):
             raise UsageError(f"No task of {name} is worth a point. Leave the lesson out.")
         overrides, notes = read_overrides(self.folder.overrides, self.course, ids, blanks)
@@ -228,7 +226,7 @@ class ClassRun:
             blanks=blanks,
             weights={name: settings.lessons.get(name, blanks[name].max_score) for name in blanks},
             overrides=overrides,
-            setup=setup,
+            setup=Setup.of(self.course, lessons, settings, self.sandboxed),
             versions=versions(),
             has_hidden=any(lesson.hidden_checks.is_file() for lesson in lessons),
         )

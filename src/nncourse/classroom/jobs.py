@@ -11,10 +11,11 @@ import sys
 import threading
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
-from nncourse.course import Course
+from nncourse.course import Course, Lesson
 from nncourse.errors import BrokenCheck, GraderFault, UsageError
 from nncourse.judge.options import Options
 from nncourse.judge.store import fingerprint, verdict_key
@@ -32,6 +33,11 @@ class Setup(msgspec.Struct, frozen=True):
     fingerprints: dict[str, str]  # by lesson name
     settings: Settings
     sandboxed: bool
+
+    @classmethod
+    def of(cls, course: Course, lessons: list[Lesson], settings: Settings, sandboxed: bool) -> Self:
+        fingerprints = {x.name: fingerprint(course, x, hidden=True) for x in lessons}
+        return cls(fingerprints, settings, sandboxed)
 
     def key(self, lesson: str, digest: str, seed: int) -> str:
         rules = self.settings.rules(lesson)
@@ -122,12 +128,13 @@ class Graders:
             self.processes.popitem()[1].close()
 
 
-def blank_verdicts(course: Course, setup: Setup) -> dict[str, LessonResult]:
+def blank_verdicts(
+    course: Course, lessons: list[Lesson], settings: Settings
+) -> dict[str, LessonResult]:
     """Each lesson's verdict on a missing file, which lists its tasks and points."""
-    # No worker starts for a missing file, so there is nothing to confine.
-    setup = msgspec.structs.replace(setup, sandboxed=False)
+    setup = Setup.of(course, lessons, settings, sandboxed=False)  # no worker starts for it
     with closing(Graders(course)) as graders:
-        return {name: graders.grade(Job(setup, name, None, 0, "")) for name in setup.fingerprints}
+        return {x.name: graders.grade(Job(setup, x.name, None, 0, "")) for x in lessons}
 
 
 def serve(course: Course) -> None:

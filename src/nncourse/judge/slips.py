@@ -13,6 +13,7 @@ from nncourse.reading.statements import Statement, parse
 IN_PLACE = {"append", "extend", "insert", "reverse", "fill", "compile", "set_weights"}
 IN_PLACE |= {"summary", "show"}
 IN_PLACE |= {"sort", "add"}  # these also name functions of NumPy's that give a value
+HAS_ADD = re.compile(r"Sequential|layers\.|\bset\(")  # a DataFrame's `add` gives a value too
 LIBRARIES = {"np", "numpy", "ops", "tf", "keras", "layers", "re", "math", "char"}
 ACTS = ("save", "set", "put", "copyto", "fill_", "place")  # NumPy's functions that change something
 Slip = tuple[ast.AST, str]
@@ -134,7 +135,7 @@ def _results_that_are_none(function: ast.FunctionDef) -> Iterator[Slip]:
         match getattr(node, "value", None) if isinstance(node, ast.Assign | ast.Return) else None:
             case ast.Call(ast.Attribute(owner, method), given) if _works_in_place(
                 ast.unparse(owner), method, given
-            ):
+            ) and (method != "add" or HAS_ADD.search(ast.unparse(function))):
                 words = f"`{method}` works in place and gives None, which this line keeps."
                 yield node, f"{words} Call it on a line of its own."
             case ast.Call(ast.Name("print")):
