@@ -52,6 +52,8 @@ class ArraysOnly(pickle.Unpickler):
 
 
 def verified(folder: Path, name: str) -> Path:
+    if not (folder / name).is_file():
+        sys.exit(f"{folder / name} is missing. docs/data.md says how to fetch it.")
     if hashlib.sha256((folder / name).read_bytes()).hexdigest() != ARCHIVES[name]:
         sys.exit(f"{folder / name} is not the file that the data was built from.")
     return folder / name

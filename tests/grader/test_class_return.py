@@ -77,6 +77,14 @@ def test_moodle_gets_a_folder_and_a_comment_for_each_participant(tmp_path, endin
     assert (tmp_path / "out/upload.csv").read_text() == upload
 
 
+def test_moodles_comment_names_a_lesson_with_no_file(tmp_path):
+    download = {f"Ada King_7_assignsubmission_file/{SUMS}": sums("return 0")}
+    book = write(tmp_path, {"book.csv": WORKSHEET}) / "book.csv"
+    returned(tmp_path, download, gradebook=book, lessons=["sums", "signs"])
+    said = (tmp_path / "out/upload.csv").read_text()
+    assert "No work was found for signs. Points were lost on double." in said
+
+
 def test_a_teams_page_goes_to_the_team_and_nobody_is_told_that_they_sent_nothing(tmp_path):
     download = {f"{who}_assignsubmission_file/{SUMS}": sums() for who in ("Ada King_7", "Red_9")}
     book = write(tmp_path, {"book.csv": WORKSHEET}) / "book.csv"

@@ -76,6 +76,12 @@ def test_there_is_no_lead_when_no_one_edit_is_enough(toy_launcher):
     assert result.tasks[0].message == "It is not twice as much."
 
 
+def test_a_refused_import_is_not_blamed_on_the_line_that_needs_it(toy_launcher):
+    result = graded(toy_launcher, "import rich\ndef square(x):\n    return rich.wrap(x) * x")
+    said = result.tasks[1].message
+    assert "cannot import 'rich'" in said and leads.PROOF not in said
+
+
 def test_a_negative_number_is_changed_but_never_wrapped():
     editor = Editor("def f(x):\n    return g(-1, x)", 0)
     edits = list(chain(editor.simplest(), editor.others()))

@@ -166,7 +166,7 @@ def test_every_listed_library_can_be_used_and_an_instructor_can_add_one(toy_laun
         def tell():
             return all(tqdm([pd.Series([1]).sum(), expit(0), KFold(2), seaborn.histplot, rich]))
     """
-    assert "No module named 'rich' may be imported" in said(toy.grade(toy_launcher, code))
+    assert "An answer cannot import 'rich'" in said(toy.grade(toy_launcher, code))
     options = Options(settings=Settings(libraries=["rich"]))
     assert toy.grade(toy_launcher, code, options=options).next_task is None
 
@@ -283,7 +283,23 @@ def test_a_syntax_error_spoils_only_its_own_task(task, damage):
     assert kinds == dict.fromkeys(MNIST.tasks, "definition") | {task: "broken"}
 
 
-@given(st.lists(st.sampled_from([*SOLUTION.splitlines(), "@", "\\", "else:", "%x", "%%time"])))
+@pytest.mark.parametrize("above", ["", "    y = x\n"])
+@pytest.mark.parametrize("ours", ["", "    return x * x\n", "\n    return x * x\n"])
+def test_a_merge_conflict_is_named_in_the_task_that_holds_it(toy_launcher, above, ours):
+    body = f"{above}<<<<<<< HEAD\n{ours}=======\n    return x**2\n>>>>>>> main\n"
+    result = toy.grade(toy_launcher, source=toy.RIGHT.replace("    return x * x\n", body))
+    assert toy.statuses(result) == ["passed", "failed", "passed"]
+    assert "merge conflict" in result.tasks[1].message
+
+
+def test_a_merge_conflict_between_tasks_costs_only_a_note(toy_launcher):
+    result = toy.grade(toy_launcher, "<<<<<<< HEAD\nA = 1\n=======\nA = 2\n>>>>>>> main\n")
+    assert result.done and "merge conflict" in result.notes[0]
+
+
+@given(
+    st.lists(st.sampled_from([*SOLUTION.splitlines(), "@", "\\", "else:", "%x", "%%time", "=" * 7]))
+)
 def test_any_jumble_of_lines_splits_into_statements_that_compile(lines):
     for content in ("\n".join(lines), toy.notebook("\n".join(["", *lines]))):
         with contextlib.suppress(Unreadable):

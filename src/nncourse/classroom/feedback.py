@@ -55,6 +55,10 @@ def comment(result: StudentResult) -> str:
     """A sentence or two for the gradebook."""
     if result.mark is None:
         return "No submission was found." if result.status == "absent" else "There is no mark yet."
-    mark = f"{format_number(result.mark)} out of {format_number(result.out_of)}."
-    lost = [task for _, task in result.lost_on]
-    return f"{mark} Points were lost on {listed(lost)}." if lost else mark
+    said = f"{format_number(result.mark)} out of {format_number(result.out_of)}."
+    unseen = [name for name in result.points if name not in result.files]
+    if missing := [name for name in unseen if not result.set_by_hand(name, "")]:
+        said += f" No work was found for {listed(missing)}."
+    if lost := [task for _, task in result.lost_on]:
+        said += f" Points were lost on {listed(lost)}."
+    return said

@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-Lessons = Annotated[list[str] | None, Option(help="A lesson; repeat for more. Default: all.")]
+Lessons = Annotated[
+    list[str] | None, Option(help="A lesson; repeat for more. Default: the settings', or all.")
+]
 
 
 def grade(

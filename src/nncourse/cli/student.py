@@ -104,6 +104,8 @@ def notebooks(
     for line in describe(write_notebooks(course, lessons, given)):
         print(line)
     python, folder = shown_path(Path(sys.executable)), shown_path(course.notebooks)
+    if given and given.source:
+        print(f"For Colab, give students these files. They install the course from {given.source}")
     print("To open the notebooks in Jupyter:")
     if not find_spec("jupyterlab"):
         print(f"  {python} -m pip install jupyterlab")

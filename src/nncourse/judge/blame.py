@@ -97,7 +97,8 @@ def raised(failure: Failure, task: str, sound: Collection[str] = ()) -> Setback:
     passed = [(at, call) for at, call in failure.calls if call.partition("(")[0] in sound]
     message = advice.explain(failure, advises=not passed)  # its lines are not the ones to mend
     mistake = stable_name(message.split("\n")[min(len(failure.trace), 4) :][0])
-    is_explained = failure.suggestion.startswith("Did you mean") or failure.kind == STOPPED
+    is_plain = failure.kind in (STOPPED, "ImportError", "ModuleNotFoundError")
+    is_explained = is_plain or failure.suggestion.startswith("Did you mean")
     place, call = passed[0] if passed else (failure.place, "")
     if passed:
         message += (

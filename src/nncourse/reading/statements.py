@@ -18,6 +18,7 @@ STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 DEFINES = re.compile(r"^(?:def|class|async def)\s+(\w+)|^(\w+)\s*(?::[^=\n]+)?=", re.MULTILINE)
 UNFINISHED = re.compile("unterminated triple|never closed|unexpected EOF")
 STRAYED_FROM_FUNCTION = re.compile("unexpected indent|outside function")
+CONFLICT_MARK = re.compile(r"([<=|>])\1{6}( |$)")  # git's
 MAX_STATEMENTS = 3000
 MAX_SALVAGE_SECONDS = 3  # of CPU time for a whole file, far more than a lesson needs
 
@@ -147,12 +148,7 @@ def _is_stub(node: ast.stmt) -> bool:
 
 def _salvage(place: Place, lines: list[str], deadline: float) -> Iterator[Statement]:
     """Cut at each line that can start a statement, and keep the pieces that parse."""
-    starts = [0] + [
-        number
-        for number, line in enumerate(lines)
-        if number and STARTS_STATEMENT.match(line) and not lines[number - 1].startswith("@")
-    ]
-    starts.append(len(lines))
+    starts = [0, *(n for n in range(1, len(lines)) if _starts_statement(lines, n)), len(lines)]
     at, function = 0, set[str]()
     while at < len(starts) - 1:
         start, errors = starts[at], list[SyntaxError]()
@@ -177,6 +173,13 @@ def _salvage(place: Place, lines: list[str], deadline: float) -> Iterator[Statem
             break
 
 
+def _starts_statement(lines: list[str], number: int) -> bool:
+    if CONFLICT_MARK.match(lines[number]):  # one inside a function is that function's error
+        code = (line for line in lines[number : number + 20] if not CONFLICT_MARK.match(line))
+        return not next(filter(str.strip, code), "")[:1].isspace()
+    return bool(STARTS_STATEMENT.match(lines[number])) and not lines[number - 1].startswith("@")
+
+
 def _broken(
     place: Place, lines: list[str], start: int, error: SyntaxError, function: set[str]
 ) -> Statement:
@@ -189,5 +192,7 @@ def _broken(
         names |= function
     said = re.sub(r" \(detected at line \d+\)| on line \d+", "", error.msg)
     message = f"{type(error).__name__}: {said}\n  {lines[line - 1].strip()[:200]}"
+    if CONFLICT_MARK.match(lines[line - 1]):
+        message = "Git left a merge conflict here. Keep one version, and delete the marker lines."
     at = place._replace(line=place.line + start + line)
     return Statement(at, message, "broken", tuple(sorted(names)))

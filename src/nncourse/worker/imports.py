@@ -74,7 +74,7 @@ def install(folder: str, added: list[str]) -> None:
         importlib.invalidate_caches()  # `%%writefile` may have made it just now
         if PathFinder.find_spec(package, [folder]) is None:
             raise ModuleNotFoundError(
-                f"No module named {package!r} may be imported. An answer can use Python's own "
+                f"An answer cannot import {package!r}. It can use Python's own "
                 f"modules, files of yours beside it, and {', '.join([*LIBRARIES, *added])}.",
                 name=package,
             )
