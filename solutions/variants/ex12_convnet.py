@@ -17,8 +17,8 @@ HARMLESS = {
     "design: 64 -> 65": "As filters or as the batch size, it is within the budget and as accurate.",
     "design: 0.01 -> 0.02": "The higher rate reaches the top tier too.",
     "design: 'softmax' -> 'sigmoid'": "Keras's loss reads the scores before either activation.",
-    "design: layers.Conv2D(filters, 3, padding='same', activation='relu') -> "
-    "layers.Conv2D(filters, 3, padding='same')": "Max pooling is not linear, so it just passes.",
+    "design: model.fit(jitter(images), labels, batch_size=batch, verbose=0) -> "
+    "model.fit(jitter(images), labels, verbose=0)": "Smaller batches can reach the top tier too.",
 }
 
 

@@ -10,6 +10,8 @@ from nncourse.authoring.variants import right, wrong
 HARMLESS = {
     "train: 0.01 -> 0.02": "The learning rate is the student's choice.",
     "train: 'binary_crossentropy' -> 'mse'": "Any loss that reaches the accuracy will do.",
+    "train: model.compile(optimizer=keras.optimizers.Adam(0.01), loss='binary_crossentropy') -> "
+    "model.compile(loss='binary_crossentropy')": "The optimizer is the student's choice.",
     "train: 2 -> 3": "Three epochs are within the budget.",
     "train: 64 -> 65": "The batch size is the student's choice.",
     "train: model.fit(ids, labels, epochs=2, batch_size=64, verbose=0) -> "
