@@ -6,13 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
 from large_inputs import large_inputs
-from measure import Cost, Rows, measured, table
+from measure import Rows, measured, table
 from peers import WORK, Peers
 from saves import first_verdicts, saves
 
@@ -28,6 +29,7 @@ from nncourse.student.folder import create
 COURSE = Course.installed()
 NNCOURSE = [sys.executable, "-m", "nncourse"]
 CLASS_SIZES = (12, 36)
+ROUNDS = 3  # a machine's speed drifts, so the sides of a ratio take turns
 
 
 @contextmanager
@@ -48,21 +50,28 @@ def time_inside_fit() -> Iterator[list[float]]:
         yield seconds
 
 
+def medians(rounds: Iterable[Iterable[float]]) -> list[float]:
+    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
 def lessons(_: Path) -> None:
-    def cost_of(launcher: Launcher, lesson: Lesson, fast_loop: bool) -> tuple[Cost, float]:
+    def cost_of(launcher: Launcher, lesson: Lesson, fast_loop: bool) -> list[float]:
+        """CPU seconds, seconds inside `fit` and peak megabytes."""
         answer = Answer.read(COURSE.solutions / lesson.filename)
         with measured(memory=True) as cost, time_inside_fit() as fits:
             assert grade_lesson(lesson, answer, launcher, 0, Options(fast_loop=fast_loop)).done
-        return cost, sum(fits)
+        return [cost.cpu, sum(fits), cost.megabytes]
 
     def rows(launcher: Launcher) -> Rows:
         for lesson in COURSE.lessons:
             cost_of(launcher, lesson, True)  # so that neither side pays for imports and data
-            (ours, our_fits), beside = cost_of(launcher, lesson, True), [""] * 5
-            if lesson.uses_keras:
-                stock, fits = cost_of(launcher, lesson, False)
-                beside = [stock.cpu, stock.cpu / ours.cpu, our_fits, fits, fits / our_fits]
-            yield lesson.name, ours.cpu, *beside, round(ours.megabytes) or ""
+            loops = (True, False) if lesson.uses_keras else (True,)
+            cpu, fits, megabytes, *stock = medians(
+                [figure for loop in loops for figure in cost_of(launcher, lesson, loop)]
+                for _ in range(ROUNDS)
+            )
+            beside = [stock[0], stock[0] / cpu, fits, stock[1], stock[1] / fits] if stock else []
+            yield lesson.name, cpu, *(beside or [""] * 5), round(megabytes) or ""
 
     with Launcher(COURSE) as launcher:
         whole = "CPU s | On stock `fit` | Times faster"
@@ -70,8 +79,9 @@ def lessons(_: Path) -> None:
         table(f"Lesson | {whole} | {inside} | Peak MB", rows(launcher))
     with mock.patch.dict(WORKER_SETTINGS, TF_ENABLE_ONEDNN_OPTS="0"), Launcher(COURSE) as launcher:
         launcher.worker(keras=True).stop()
-        cost, fits = cost_of(launcher, COURSE.lesson("convnet"), False)
-        print(f"\nconvnet on stock `fit` without oneDNN: {cost.cpu:.2f} CPU s, {fits:.2f} inside")
+        convnet = COURSE.lesson("convnet")
+        cpu, fits, _ = medians(cost_of(launcher, convnet, False) for _ in range(ROUNDS))
+        print(f"\nconvnet on stock `fit` without oneDNN: {cpu:.2f} CPU s, {fits:.2f} inside")
 
 
 def styles(_: Path) -> None:
@@ -136,20 +146,26 @@ def per_student(folder: Path, size: int) -> tuple[float, float]:
 
 
 def peers(folder: Path) -> None:
-    ours = {size: per_student(folder / str(size), size) for size in CLASS_SIZES}
-    cpu, wall = ours[CLASS_SIZES[0]]
+    def marked_by(peer: str, place: Path) -> tuple[float, float]:
+        cost = getattr(Peers(COURSE, place), peer)()
+        return cost.cpu, cost.wall
+
+    ours = {f"nncourse, class of {size}": partial(per_student, size=size) for size in CLASS_SIZES}
+    graders = ours | {peer: partial(marked_by, peer) for peer in ("nbgrader", "otter")}
+    rounds = [
+        {name: grade(Path(tempfile.mkdtemp(dir=folder))) for name, grade in graders.items()}
+        for _ in range(ROUNDS)
+    ]
+    costs = {name: medians(each[name] for each in rounds) for name in graders}
 
     def rows() -> Rows:
-        for size, costs in ours.items():
-            yield f"nncourse, class of {size}", *costs, "", ""
-        for name in ("nbgrader", "otter"):
-            (folder / name).mkdir()
-            cost = getattr(Peers(COURSE, folder / name), name)()
-            yield name, cost.cpu, cost.wall, cost.cpu / cpu, cost.wall / wall
+        for name, (cpu, wall) in costs.items():
+            each_round = ", ".join(f"{each[name][0]:.1f}" for each in rounds)
+            ratios = ["" if name in ours else cpu / costs[own][0] for own in ours]
+            yield name, cpu, each_round, wall, *ratios
 
-    table(
-        "Grader | CPU s a student | Wall s a student | CPU, times ours | Wall, times ours", rows()
-    )
+    times = " | ".join(f"CPU, times ours at {size}" for size in CLASS_SIZES)
+    table(f"Grader | CPU s a student | In each round | Wall s a student | {times}", rows())
 
 
 PARTS = {part.__name__: part for part in (lessons, styles, commands, saves, large_inputs, peers)}

@@ -1,5 +1,6 @@
 """The fast loop beside stock `fit`, on training that no lesson does. bench.py runs this."""
 
+import gc
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -25,20 +26,22 @@ def cases() -> Iterator[tuple[str, list[int], dict[str, Any]]]:
     yield "one tiny epoch", [5, 1], {"x": x[:20], "y": y[:20]}
 
 
-def seconds(fit: Any, sizes: list[int], options: dict[str, Any]) -> float:
+def seconds(sizes: list[int], options: dict[str, Any]) -> float:
     model = keras.Sequential([keras.layers.Dense(units, "tanh") for units in sizes])
     model.compile("adam", "mse")
+    gc.collect()  # or an earlier case's garbage is charged to this one
     start = time.process_time()
-    fit(model, **options, verbose=0)
+    model.fit(**options, verbose=0)
     return time.process_time() - start
 
 
 def rows() -> Rows:
-    for name, sizes, options in cases():
-        stock, fast = (seconds(f, sizes, options) for f in (recorder.stock_fit, keras.Model.fit))
-        yield name, fast, stock, stock / fast
+    stock = [seconds(sizes, options) for _, sizes, options in cases()]
+    recorder.install(True, lambda part: None)  # only now, as it changes TensorFlow's settings too
+    for (name, sizes, options), before in zip(cases(), stock, strict=True):
+        fast = seconds(sizes, options)
+        yield name, fast, before, before / fast
 
 
 if __name__ == "__main__":
-    recorder.install(True, lambda part: None)
     table("Training | Fast loop, CPU s | Stock `fit`, CPU s | Times faster", rows())
