@@ -18,7 +18,9 @@ from nncourse.classroom.shapes import Outliner
 from nncourse.output.terminal import plain
 from nncourse.reading.answer import Answer
 
-bench = SimpleNamespace(**runpy.run_path(CHECKOUT.root / "benchmarks/copies.py"))
+with pytest.MonkeyPatch.context() as patch:
+    patch.syspath_prepend(CHECKOUT.root / "benchmarks")
+    bench = SimpleNamespace(**runpy.run_path(CHECKOUT.root / "benchmarks/copies.py"))
 HONEST = {f"s{at}": source for at, source in enumerate(bench.separate_answers(FIRST))}
 
 
